@@ -1,0 +1,73 @@
+"""What users stored with release 0.1.0 still opens and runs. Never regenerate `files/`."""
+
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import gzsl_bench
+
+
+@pytest.fixture(autouse=True)
+def _copied(_own_folder):
+    shutil.copytree(Path(__file__).with_name("files"), ".", dirs_exist_ok=True)
+
+
+def stored_record(task):
+    (path,) = Path("records/animals", task).glob("*.json")
+    return path
+
+
+@pytest.mark.parametrize("task", ["gzsl", "open-set"])
+def test_a_record_opens_whole(task):
+    path = stored_record(task)
+    stored, record = json.loads(path.read_text()), gzsl_bench.load_record(path)
+    assert stored.items() <= record.as_dict().items()
+    assert record.segmenter in gzsl_bench.results_table([record])
+
+
+def test_a_dataset_keeps_its_fingerprint_and_agrees_with_the_predictions():
+    dataset, path = gzsl_bench.load_dataset("./animals"), stored_record("gzsl")
+    record = gzsl_bench.load_record(path)
+    assert dataset.fingerprint == record.fingerprint
+    assert dataset.class_names[0] == "animal 0"
+    with np.load(path.with_suffix(".npz")) as rows:
+        hits = rows["predicted"] == dataset.labels[rows["rows"]]
+    assert hits.sum() == record.correct_rows().sum()
+
+
+def test_a_closed_form_method_gives_the_same_scores():
+    before = gzsl_bench.load_record(stored_record("gzsl"))
+    (now,) = gzsl_bench.run("./animals", embedder="eszsl").records
+    assert {name: now.metrics[name] for name in before.metrics} == pytest.approx(
+        before.metrics, abs=0.01
+    )
+
+
+def test_old_records_still_render(cli):
+    done = cli("leaderboard --records records")
+    assert done.status == 0
+    assert "stacking + eszsl" in done.out
+
+
+def test_a_suite_runs(cli):
+    done = cli("leaderboard suite.toml")
+    assert done.status == 0
+    assert "stacking + dm (embedder.ridge=0.1)" in done.out
+
+
+def test_a_config_file_runs(cli):
+    records = json.loads(cli("--config run.toml --dataset ./animals --json").out)
+    assert [(r["embedder"], r["seed"]) for r in records] == [
+        (embedder, seed) for seed in (0, 1) for embedder in ("dm", "eszsl")
+    ]
+    assert records[0]["settings"]["embedder"]["ridge"] == 0.1
+
+
+def test_the_documented_plugin_conforms_and_runs(cli):
+    assert cli("check centroid,logistic --plugin centroid.py").status == 0
+    done = cli("--plugin centroid.py --scorer logistic --embedder centroid --dataset ./animals")
+    assert done.status == 0
+    assert "logistic  quantile     centroid" in done.out
