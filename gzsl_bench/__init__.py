@@ -6,15 +6,15 @@ This module runs benchmarks; `gzsl_bench.api` is for writing plugins.
 from typing import TYPE_CHECKING, Any
 
 from gzsl_bench.api import Dataset, synthetic_dataset
-from gzsl_bench.benchmark.ablate import ablate
-from gzsl_bench.benchmark.audit import audit
-from gzsl_bench.benchmark.catalogue import catalogue
-from gzsl_bench.benchmark.compare import compare
-from gzsl_bench.benchmark.datasets import export_split, fetch, load_dataset
-from gzsl_bench.benchmark.extract import extract_dataset
-from gzsl_bench.benchmark.leaderboard import leaderboard
-from gzsl_bench.benchmark.runner import run
-from gzsl_bench.benchmark.session import Results, stage_cache
+from gzsl_bench.commands.ablate import ablate
+from gzsl_bench.commands.audit import audit
+from gzsl_bench.commands.catalogue import catalogue
+from gzsl_bench.commands.compare import compare
+from gzsl_bench.commands.datasets import export_split, fetch, load_dataset
+from gzsl_bench.commands.extract import extract_dataset
+from gzsl_bench.commands.leaderboard import leaderboard
+from gzsl_bench.commands.runner import run
+from gzsl_bench.commands.session import Results, stage_cache
 from gzsl_bench.conformance.checks import assert_conforms, check
 from gzsl_bench.data.describe import describe_dataset
 from gzsl_bench.data.export import export_dataset
@@ -27,7 +27,7 @@ from gzsl_bench.store.loading import load_record
 from gzsl_bench.store.records import Record
 
 if TYPE_CHECKING:
-    from gzsl_bench.benchmark.estimator import ZeroShotClassifier
+    from gzsl_bench.commands.estimator import ZeroShotClassifier
 
 __all__ = [
     "Dataset",
@@ -62,7 +62,7 @@ __all__ = [
 def __getattr__(name: str) -> Any:
     # Importing scikit-learn would triple the time of `gzsl-bench --help`.
     if name == "ZeroShotClassifier":
-        from gzsl_bench.benchmark.estimator import ZeroShotClassifier
+        from gzsl_bench.commands.estimator import ZeroShotClassifier
 
         return ZeroShotClassifier
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -6,8 +6,8 @@ from itertools import product
 from typing import Any
 
 from gzsl_bench.errors import UsageError, unknown
+from gzsl_bench.fitting.pipeline import ROLES, Pipeline
 from gzsl_bench.plan import expand
-from gzsl_bench.protocol.pipeline import ROLES, Pipeline
 from gzsl_bench.registry import Registry
 from gzsl_bench.suite import Grid
 

@@ -9,7 +9,7 @@ from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 from gzsl_bench.api import GenerativeEmbedder, Method, Task
 from gzsl_bench.errors import UsageError, unknown
-from gzsl_bench.protocol.pipeline import ROLES, Part, Pipeline, Role
+from gzsl_bench.fitting.pipeline import ROLES, Part, Pipeline, Role
 from gzsl_bench.registry import Kind, Registry, default_settings
 
 Names = str | Sequence[str] | None

@@ -33,7 +33,7 @@ _NAME = re.compile(r"[a-z0-9][a-z0-9_-]*")
 
 
 @dataclass(frozen=True)
-class Entry:
+class Registration:
     """A registered method class, dataset or metric, and the plugin that it came from."""
 
     kind: Kind
@@ -50,7 +50,7 @@ class Registry:
     """Everything that a set of plugins offers."""
 
     def __init__(self) -> None:
-        self._entries: dict[Kind, dict[str, Entry]] = {kind: {} for kind in KINDS}
+        self._entries: dict[Kind, dict[str, Registration]] = {kind: {} for kind in KINDS}
         self.broken: dict[str, str] = {}
         """Why each plugin that could not be loaded failed, by its origin."""
         self.files: list[Path] = []
@@ -106,7 +106,7 @@ class Registry:
         manager = _manager_for(plugin, origin)
         try:
             entries = [
-                Entry(kind, _checked_name(kind, item), item, origin)
+                Registration(kind, _checked_name(kind, item), item, origin)
                 for kind in KINDS
                 for items in getattr(manager.hook, f"gzsl_{kind}s")()
                 for item in items
@@ -122,10 +122,10 @@ class Registry:
                     f"registered by {first.origin} and by {origin}"
                 )
 
-    def entries(self, kind: Kind) -> list[Entry]:
+    def entries(self, kind: Kind) -> list[Registration]:
         return sorted(self._entries[kind].values(), key=lambda entry: entry.name)
 
-    def get(self, kind: Kind, name: str) -> Entry:
+    def get(self, kind: Kind, name: str) -> Registration:
         """The entry called `name`, in any letter case."""
         if entry := self._entries[kind].get(name.lower()):
             return entry

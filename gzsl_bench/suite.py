@@ -10,8 +10,8 @@ from annotated_types import Ge
 
 from gzsl_bench.api import Task
 from gzsl_bench.errors import UsageError, unknown
+from gzsl_bench.fitting.pipeline import Pipeline
 from gzsl_bench.plan import plan
-from gzsl_bench.protocol.pipeline import Pipeline
 from gzsl_bench.registry import Registry
 
 _Names = str | list[str] | None
@@ -48,7 +48,7 @@ class Scope(_Strict):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Run(Grid, Scope):
+class ScopedGrid(Grid, Scope):
     pass
 
 
@@ -79,7 +79,7 @@ class Suite(_Strict):
     title: str = "Leaderboards"
     about: str = ""
     datasets: list[SuiteDataset] = field(default_factory=list)
-    runs: list[Run] = field(default_factory=list)
+    runs: list[ScopedGrid] = field(default_factory=list)
     ablations: list[Study] = field(default_factory=list)
 
     def dataset(self, name: str) -> SuiteDataset | None:

@@ -4,8 +4,8 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from gzsl_methods.parts.neural import gan
-from gzsl_methods.parts.neural.clswgan import ClassLossGan
+from gzsl_methods.neural import gan
+from gzsl_methods.neural.clswgan import ClassLossGan
 
 
 def fast_gan(width, semantic, hidden, classes, batch=64):

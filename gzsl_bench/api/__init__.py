@@ -35,6 +35,7 @@ from gzsl_bench.api.methods import (
     Share,
 )
 from gzsl_bench.api.training import Size, TrainingSet
+from gzsl_bench.citations import Citation
 from gzsl_bench.data.arrays import read_arrays
 from gzsl_bench.data.checks import Floats, Ints, Mask
 from gzsl_bench.data.dataset import Dataset
@@ -45,6 +46,7 @@ from gzsl_bench.errors import DataError, Declined
 __all__ = [
     "BuiltDataset",
     "Candidate",
+    "Citation",
     "Count",
     "DataError",
     "Dataset",

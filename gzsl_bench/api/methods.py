@@ -11,6 +11,7 @@ from annotated_types import Ge, Gt, Interval
 
 from gzsl_bench.api.evidence import Candidate, Decision, Evidence, Reference, SeenScores
 from gzsl_bench.api.training import Size, TrainingSet
+from gzsl_bench.citations import Citation
 from gzsl_bench.data.arrays import BLOCK_ROWS
 from gzsl_bench.data.checks import Floats, Ints
 
@@ -27,7 +28,11 @@ class Method:
     """Settings are the constructor's keyword arguments, each with a default."""
 
     name: ClassVar[str]
-    citation: ClassVar[str] = ""
+    display_name: ClassVar[str] = ""
+    """As a paper's table would print it. By default, `name`."""
+    citation: ClassVar[Citation | str] = ""
+    checked: ClassVar[str] = ""
+    """How this implementation was checked against the published method."""
     version: ClassVar[int] = 1
     """Raise it when the method's results change."""
     search: ClassVar[SearchSpace] = {}
@@ -38,6 +43,8 @@ class Method:
     """A row's result depends on the other rows of its batch, which then comes in one piece."""
     uses_device: ClassVar[bool] = False
     """The method runs on `TrainingSet.device`."""
+    needs_shared_space: ClassVar[bool] = False
+    """It compares rows with class vectors directly, and is declined where that means nothing."""
 
     def adapt(self, size: Size) -> Mapping[str, Any]:
         """Settings to fix for data of this size. They are recorded, not tuned, and pins win."""

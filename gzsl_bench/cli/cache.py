@@ -2,8 +2,8 @@
 
 import click
 
-from gzsl_bench.benchmark.session import stage_cache
 from gzsl_bench.cli import options
+from gzsl_bench.commands.session import stage_cache
 
 
 @click.group(invoke_without_command=True)

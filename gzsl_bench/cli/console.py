@@ -10,9 +10,9 @@ from typing import Any, TypeVar
 
 import click
 
-from gzsl_bench.benchmark.datasets import data_directory, fetch
-from gzsl_bench.benchmark.session import Results, Skipped
 from gzsl_bench.cli.config import CONFIGURED_PINS, parse_pins
+from gzsl_bench.commands.datasets import data_directory, fetch
+from gzsl_bench.commands.session import Results, Skipped
 from gzsl_bench.errors import MissingDataError
 from gzsl_bench.progress import Progress, no_progress
 from gzsl_bench.registry import Registry
@@ -58,19 +58,19 @@ def path_argument(path: Path) -> str:
 
 
 def finish(results: Results, verbose: bool) -> None:
-    """Exit with status 1 if a cell failed."""
+    """Exit with status 1 if a run failed."""
     _report("declined", results.declined, verbose=False)
     _report("error", results.failed, verbose)
     click.get_current_context().exit(1 if results.failed else 0)
 
 
 def _report(label: str, skipped: list[Skipped], verbose: bool) -> None:
-    """One message for each cause, however many cells it affects."""
+    """One message for each cause, however many runs it affects."""
     for cause, items in grouped(skipped, lambda item: str(item.error)).items():
         if verbose:
             traceback.print_exception(items[0].error)
-        cells = "; ".join(dict.fromkeys(item.cell for item in items))
-        click.echo(f"{label}: {cause} [{cells}]", err=True)
+        runs = "; ".join(dict.fromkeys(item.run for item in items))
+        click.echo(f"{label}: {cause} [{runs}]", err=True)
 
 
 @contextmanager

@@ -7,9 +7,9 @@ from typing import Any
 import click
 
 import gzsl_bench
-from gzsl_bench.benchmark.datasets import data_directory, locate
-from gzsl_bench.benchmark.extract import IMAGE_MODEL, TEXT_MODEL
 from gzsl_bench.cli import console, options
+from gzsl_bench.commands.datasets import data_directory, locate
+from gzsl_bench.commands.extract import IMAGE_MODEL, TEXT_MODEL
 from gzsl_bench.errors import MissingDataError, UsageError
 from gzsl_bench.files import require_unused
 from gzsl_bench.report.listing import description

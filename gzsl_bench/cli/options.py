@@ -7,7 +7,7 @@ from typing import Any, TypeVar, get_args
 import click
 
 from gzsl_bench.api import Task
-from gzsl_bench.benchmark.runner import DEFAULT_DATASET
+from gzsl_bench.commands.runner import DEFAULT_DATASET
 from gzsl_bench.store.cache import DEFAULT_LIMIT_GB
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -97,9 +97,9 @@ workers = together(
         "--timeout",
         type=click.FloatRange(0, min_open=True),
         metavar="SECONDS",
-        help="Fail a cell if one of its stages takes longer.",
+        help="Fail a run if one of its stages takes longer.",
     ),
-    click.option("--traceback", "verbose", is_flag=True, help="Show where each cell failed."),
+    click.option("--traceback", "verbose", is_flag=True, help="Show where each run failed."),
 )
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON instead of a table.")
 new_folder = click.argument("folder", type=click.Path(path_type=Path))

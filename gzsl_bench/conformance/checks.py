@@ -10,8 +10,8 @@ import numpy as np
 from gzsl_bench.api import Embedder, Method, OutsideEmbedder, Scorer
 from gzsl_bench.conformance.probes import Outputs, Probe
 from gzsl_bench.errors import GzslError, unknown
+from gzsl_bench.fitting.pipeline import Part, Settings
 from gzsl_bench.plan import pin_setting, setting_type
-from gzsl_bench.protocol.pipeline import Part, Settings
 from gzsl_bench.registry import METHOD_KINDS, Kind, Registry, check_method
 
 _CHANCE = 0.5

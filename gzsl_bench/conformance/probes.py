@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 from gzsl_bench.api import Domain, Floats, Ints, Reference, SeenScores, TrainingSet
 from gzsl_bench.data.splits import Split, final_split
 from gzsl_bench.data.synthetic import synthetic_dataset
-from gzsl_bench.protocol import guards
-from gzsl_bench.protocol.calls import embedder_outputs, scorer_outputs, visible_semantics
-from gzsl_bench.protocol.pipeline import Part, Settings
-from gzsl_bench.protocol.recognition import assemble
+from gzsl_bench.fitting import guards
+from gzsl_bench.fitting.calls import embedder_outputs, scorer_outputs, visible_semantics
+from gzsl_bench.fitting.pipeline import Part, Settings
+from gzsl_bench.fitting.recognition import assemble
 
 Outputs = dict[str, NDArray[Any]]
 """Arrays with one entry for each row of the batch."""

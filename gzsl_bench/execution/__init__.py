@@ -1,1 +1,1 @@
-"""Runs cells: in this process, in a pool of local ones, or on a Dask cluster."""
+"""Runs runs: in this process, in a pool of local ones, or on a Dask cluster."""

@@ -1,4 +1,4 @@
-"""The stage graph: every distinct validation stage once, then the cells that wait for them.
+"""The stage graph: every distinct validation stage once, then the runs that wait for them.
 
 Cells that chose the same settings also share a test stage. The cache's locks see to that.
 """
@@ -9,21 +9,21 @@ from dataclasses import replace
 from typing import Any
 
 from gzsl_bench.digests import digest
-from gzsl_bench.execution.cells import Bench, Cell, Finished
 from gzsl_bench.execution.pools import Pool
+from gzsl_bench.execution.runs import Bench, Finished, Run
 from gzsl_bench.execution.worker import Job, Setup, describe
 
 
-def _stages(bench: Bench, cell: Cell, job: Job) -> dict[str, tuple[Job, str]]:
-    """The stages that a cell needs and that depend on nothing, each with what to blame."""
-    pipeline = cell.pipeline
+def _stages(bench: Bench, run: Run, job: Job) -> dict[str, tuple[Job, str]]:
+    """The stages that a run needs and that depend on nothing, each with what to blame."""
+    pipeline = run.pipeline
     independent = [
         pipeline.scorer,
         None if pipeline.augment or pipeline.outside else pipeline.embedder,
     ]
-    folds = range(len(bench.splits(cell.seed).validation_for(pipeline)))
+    folds = range(len(bench.splits(run.seed).validation_for(pipeline)))
     return {
-        digest(part.role, part.method.name, part.pinned, cell.seed, fold): (
+        digest(part.role, part.method.name, part.pinned, run.seed, fold): (
             replace(job, stage=(part.role, fold)),
             str(part),
         )
@@ -34,11 +34,11 @@ def _stages(bench: Bench, cell: Cell, job: Job) -> dict[str, tuple[Job, str]]:
 
 
 def run_graph(
-    pool: Pool, setup: Setup, bench: Bench, cells: Sequence[Cell]
+    pool: Pool, setup: Setup, bench: Bench, runs: Sequence[Run]
 ) -> Iterator[tuple[int, Finished | Exception]]:
-    """Each cell's position, with its result or its failure, as they finish."""
-    jobs = [describe(setup, cell) for cell in cells]
-    needs = [_stages(bench, cell, job) for cell, job in zip(cells, jobs, strict=True)]
+    """Each run's position, with its result or its failure, as they finish."""
+    jobs = [describe(setup, run) for run in runs]
+    needs = [_stages(bench, run, job) for run, job in zip(runs, jobs, strict=True)]
     unsent = {key: stage for stages in needs for key, stage in stages.items()}
     waiting = dict(enumerate(needs))
     done: dict[str, Any] = {}
@@ -48,8 +48,8 @@ def run_graph(
             if failure := next(filter(None, map(done.get, waiting.pop(position))), None):
                 yield position, failure
             else:
-                running[pool.submit(jobs[position])] = position, f"'{cells[position].pipeline}'"
-        # A short queue lets cells overtake later stages, so that records appear early.
+                running[pool.submit(jobs[position])] = position, f"'{runs[position].pipeline}'"
+        # A short queue lets runs overtake later stages, so that records appear early.
         while unsent and len(running) < pool.capacity():
             job, culprit = unsent.pop(key := next(iter(unsent)))
             running[pool.submit(job)] = key, culprit

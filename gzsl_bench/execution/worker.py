@@ -16,11 +16,11 @@ from gzsl_bench.api import Dataset, Task
 from gzsl_bench.data.arrays import map_array
 from gzsl_bench.digests import digest
 from gzsl_bench.errors import GzslError, PluginError, UsageError
-from gzsl_bench.execution.cells import FAILURES, Bench, Cell, Finished
+from gzsl_bench.execution.runs import FAILURES, Bench, Finished, Run
+from gzsl_bench.fitting.pipeline import Part, Pipeline, Role
+from gzsl_bench.fitting.provenance import method_digest
+from gzsl_bench.fitting.trial import Trial
 from gzsl_bench.progress import no_progress
-from gzsl_bench.protocol.pipeline import Part, Pipeline, Role
-from gzsl_bench.protocol.provenance import method_digest
-from gzsl_bench.protocol.trial import Trial
 from gzsl_bench.protocol.tuning import candidates_of
 from gzsl_bench.registry import Kind, Registry
 from gzsl_bench.store.cache import StageCache
@@ -42,7 +42,7 @@ class Setup:
 
 @dataclass(frozen=True)
 class Job:
-    """A whole cell, or one of its roles on one validation fold."""
+    """A whole run, or one of its roles on one validation fold."""
 
     setup: Setup
     task: Task
@@ -53,12 +53,12 @@ class Job:
     stage: tuple[Role, int] | None = None
 
 
-def describe(setup: Setup, cell: Cell) -> Job:
+def describe(setup: Setup, run: Run) -> Job:
     parts = tuple(
         (p.method.name, method_digest(p.method), {**vars(p), "method": None})
-        for p in cell.pipeline.parts
+        for p in run.pipeline.parts
     )
-    return Job(setup, cell.pipeline.task, parts, cell.seed, cell.validation_only)
+    return Job(setup, run.pipeline.task, parts, run.seed, run.validation_only)
 
 
 def ship(dataset: Dataset, stage_cache: StageCache) -> str:
@@ -128,7 +128,7 @@ def execute(job: Job) -> Finished | Exception | None:
         try:
             pipeline, bench = _pipeline(job), _bench(job.setup)
             if job.stage is None:
-                return bench.finish(Cell(pipeline, job.seed, job.validation_only))
+                return bench.finish(Run(pipeline, job.seed, job.validation_only))
             role, fold = job.stage
             split = bench.splits(job.seed).validation[fold]
             trial = Trial(pipeline, split, bench.context(job.seed), None)

@@ -1,1 +1,1 @@
-"""Validation, tuning, recognition and metrics."""
+"""The rules: tuning on validation, metrics, intervals and the audit's shortcuts."""

@@ -8,11 +8,12 @@ from time import perf_counter
 from gzsl_bench.api import Dataset, Metric, Outcome, Task
 from gzsl_bench.data.splits import Split, final_split, validation_splits
 from gzsl_bench.errors import Declined, PluginError
-from gzsl_bench.protocol import guards, metrics
-from gzsl_bench.protocol.context import Context
-from gzsl_bench.protocol.outside import score_table
-from gzsl_bench.protocol.pipeline import Pipeline
-from gzsl_bench.protocol.trial import Choice, Trial
+from gzsl_bench.fitting import guards
+from gzsl_bench.fitting.context import Context
+from gzsl_bench.fitting.outside import score_table
+from gzsl_bench.fitting.pipeline import Pipeline
+from gzsl_bench.fitting.trial import Choice, Trial
+from gzsl_bench.protocol import metrics
 from gzsl_bench.protocol.tuning import Tuned, candidates_of, tune
 
 PROTOCOL_VERSION = 1

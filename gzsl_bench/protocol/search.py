@@ -8,7 +8,7 @@ from math import prod
 import numpy as np
 
 from gzsl_bench.api import SearchSpace
-from gzsl_bench.protocol.pipeline import Settings
+from gzsl_bench.fitting.pipeline import Settings
 
 FIT_BUDGET = 32
 """The most candidates that a scorer or embedder gets."""

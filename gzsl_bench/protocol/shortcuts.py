@@ -8,11 +8,11 @@ import numpy as np
 
 from gzsl_bench.api import Outcome, Task
 from gzsl_bench.data.splits import Split, validation_splits
+from gzsl_bench.fitting.context import Context
+from gzsl_bench.fitting.pipeline import Pipeline
+from gzsl_bench.fitting.trial import Choice, Trial
 from gzsl_bench.protocol import metrics
-from gzsl_bench.protocol.context import Context
 from gzsl_bench.protocol.evaluation import Splits, evaluate
-from gzsl_bench.protocol.pipeline import Pipeline
-from gzsl_bench.protocol.trial import Choice, Trial
 from gzsl_bench.protocol.tuning import tune, with_best_segmenter
 
 

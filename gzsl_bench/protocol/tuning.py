@@ -10,14 +10,15 @@ import numpy as np
 
 from gzsl_bench.data.splits import Split
 from gzsl_bench.digests import digest
-from gzsl_bench.protocol import guards, metrics, search
-from gzsl_bench.protocol.context import Context
-from gzsl_bench.protocol.outside import OutsideStage
-from gzsl_bench.protocol.pipeline import Part, Pipeline, Role, Settings
-from gzsl_bench.protocol.provenance import harness_digest, method_digest
-from gzsl_bench.protocol.recognition import Batch, assemble
-from gzsl_bench.protocol.stages import EmbedderStage, Stage
-from gzsl_bench.protocol.trial import Choice, Trial
+from gzsl_bench.fitting import guards
+from gzsl_bench.fitting.context import Context
+from gzsl_bench.fitting.outside import OutsideStage
+from gzsl_bench.fitting.pipeline import Part, Pipeline, Role, Settings
+from gzsl_bench.fitting.provenance import harness_digest, method_digest
+from gzsl_bench.fitting.recognition import Batch, assemble
+from gzsl_bench.fitting.stages import EmbedderStage, Stage
+from gzsl_bench.fitting.trial import Choice, Trial
+from gzsl_bench.protocol import metrics, search
 
 
 @dataclass(frozen=True)

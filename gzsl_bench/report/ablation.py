@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from gzsl_bench.ablations import Ablation
 from gzsl_bench.api import Task
-from gzsl_bench.protocol.pipeline import Pipeline
+from gzsl_bench.fitting.pipeline import Pipeline
 from gzsl_bench.report.sheet import Cell, Figure, Sheet, grouped
 from gzsl_bench.report.table import data_key, data_title, mean_of
 from gzsl_bench.store.records import Record

@@ -8,8 +8,8 @@ import numpy as np
 
 from gzsl_bench.api import Domain, Floats, Outcome
 from gzsl_bench.files import safe_name, write_atomically
+from gzsl_bench.fitting.recognition import Batch
 from gzsl_bench.protocol.metrics import sweep
-from gzsl_bench.protocol.recognition import Batch
 
 CAPTIONS = {
     "domains": "t-SNE of a sample of the rows, coloured by the domain that wsvm + ks gave each.",

@@ -7,7 +7,7 @@ from typing import get_args
 
 from gzsl_bench.ablations import named_ablation
 from gzsl_bench.api import Task
-from gzsl_bench.protocol.pipeline import Pipeline
+from gzsl_bench.fitting.pipeline import Pipeline
 from gzsl_bench.registry import Registry
 from gzsl_bench.report.ablation import ablation_sheet
 from gzsl_bench.report.boards import LEGEND, board_label, board_sheet, overall_sheet

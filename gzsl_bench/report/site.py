@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
+from gzsl_bench.fitting.pipeline import ROLES, pin_texts
 from gzsl_bench.protocol.metrics import OBJECTIVES
-from gzsl_bench.protocol.pipeline import ROLES, pin_texts
 from gzsl_bench.report.ranking import Board, Entry
 from gzsl_bench.report.sheet import Cell, Figure, Sheet
 

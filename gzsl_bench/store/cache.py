@@ -14,7 +14,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from gzsl_bench.files import PARTIAL, write_atomically
-from gzsl_bench.protocol.context import Arrays
+from gzsl_bench.fitting.context import Arrays
 
 DEFAULT_LIMIT_GB = 20.0
 _MAP_FROM_BYTES = 2**26

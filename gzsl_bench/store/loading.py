@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 
 from gzsl_bench.errors import DataError
+from gzsl_bench.fitting.pipeline import ROLES
 from gzsl_bench.protocol.metrics import HEADLINE, OBJECTIVES
-from gzsl_bench.protocol.pipeline import ROLES
 from gzsl_bench.store.records import FORMAT_VERSION, Record, class_names_file
 
 

@@ -12,8 +12,8 @@ import numpy as np
 from gzsl_bench.api import Mask, Task
 from gzsl_bench.digests import digest
 from gzsl_bench.files import safe_name, write_atomically, write_text
-from gzsl_bench.protocol.context import Arrays
-from gzsl_bench.protocol.pipeline import pipeline_name
+from gzsl_bench.fitting.context import Arrays
+from gzsl_bench.fitting.pipeline import pipeline_name
 
 FORMAT_VERSION = 1
 

@@ -9,11 +9,11 @@ import numpy as np
 
 from gzsl_bench.api import Outcome, Task
 from gzsl_bench.data.splits import Split
+from gzsl_bench.fitting.context import Arrays, Context
+from gzsl_bench.fitting.pipeline import Pipeline
+from gzsl_bench.fitting.provenance import library_versions
 from gzsl_bench.protocol import metrics
-from gzsl_bench.protocol.context import Arrays, Context
 from gzsl_bench.protocol.evaluation import PROTOCOL_VERSION, Evaluation
-from gzsl_bench.protocol.pipeline import Pipeline
-from gzsl_bench.protocol.provenance import library_versions
 from gzsl_bench.store.records import Record
 
 _CURVE_POINTS = 41

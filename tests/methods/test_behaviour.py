@@ -5,7 +5,7 @@ import pytest
 
 import gzsl_bench
 from gzsl_methods.embedders.fclswgan import FClsWgan
-from gzsl_methods.parts.neural import training
+from gzsl_methods.neural import training
 from tests.helpers import only_record, training_set
 from tests.odd_batches import transductive_gains
 

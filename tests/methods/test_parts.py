@@ -9,16 +9,16 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.neighbors import LocalOutlierFactor, NearestNeighbors
 from sklearn.svm import SVC, LinearSVC
 
+from gzsl_methods.common.geometry import class_means, unit_rows
+from gzsl_methods.common.weibull import WeibullTails
 from gzsl_methods.embedders.dm import DirectMapping
 from gzsl_methods.embedders.sae import Sae
-from gzsl_methods.parts.geometry import class_means, unit_rows
-from gzsl_methods.parts.gp import combiner, process, rows, view
-from gzsl_methods.parts.linear_svm import LinearProblem
-from gzsl_methods.parts.weibull import WeibullTails
+from gzsl_methods.gp import combiner, process, rows, view
 from gzsl_methods.scorers import knn, lof
 from gzsl_methods.scorers.binary_svm import BinarySvm
 from gzsl_methods.segmenters.bootstrap import Resampling
 from gzsl_methods.segmenters.ks import TwoSampleTest
+from gzsl_methods.svm.linear import LinearProblem
 from tests.helpers import training_set
 
 

@@ -6,11 +6,11 @@ from scipy import stats
 
 import gzsl_bench
 from gzsl_bench.api import Domain
-from gzsl_bench.protocol.recognition import assemble
+from gzsl_bench.fitting.recognition import assemble
 from gzsl_methods.embedders.dm import DirectMapping
-from gzsl_methods.parts.gating import own_confidence
 from gzsl_methods.scorers.softmax_evt import SoftmaxEvt
 from gzsl_methods.segmenters.bootstrap import Bootstrap
+from gzsl_methods.segmenters.gating import own_confidence
 from gzsl_methods.segmenters.ks import KolmogorovSmirnov
 from tests.helpers import training_set
 

@@ -3,8 +3,8 @@
 import pytest
 import torch
 
-from gzsl_methods.parts.neural.excess import weighted_excess
-from gzsl_methods.parts.neural.products import linear
+from gzsl_methods.neural.excess import weighted_excess
+from gzsl_methods.neural.products import linear
 from tests.plain_gan import PlainGan, fast_gan
 
 

@@ -8,7 +8,7 @@ import torch
 from sklearn.svm import SVC, LinearSVC
 
 import gzsl_bench
-from gzsl_methods.parts.scaling import Scaler
+from gzsl_methods.common.scaling import Scaler
 from gzsl_methods.scorers.wsvm import WSvm
 from tests.helpers import training_set
 from tests.plain_gan import PlainGan, fast_gan
@@ -121,8 +121,8 @@ def extraction():
     from PIL import Image
     from transformers import AutoImageProcessor, AutoModel, AutoTokenizer
 
-    from gzsl_bench.benchmark.datasets import data_directory
-    from gzsl_bench.benchmark.extract import IMAGE_MODEL, TEXT_MODEL
+    from gzsl_bench.commands.datasets import data_directory
+    from gzsl_bench.commands.extract import IMAGE_MODEL, TEXT_MODEL
 
     @torch.inference_mode()
     def plain_loop(name, loader, items, prepare):

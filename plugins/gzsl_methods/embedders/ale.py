@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from gzsl_methods.parts.bilinear import Bilinear
+from gzsl_methods.neural.bilinear import Bilinear
 
 if TYPE_CHECKING:
     from torch import Tensor

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 
 from gzsl_bench.api import Count, Floats, GenerativeEmbedder, Ints, Positive, TrainingSet
-from gzsl_methods.parts.classifier import log_softmax
-from gzsl_methods.parts.scaling import class_vector_scaler, scaled_features
+from gzsl_methods.common.classifier import log_softmax
+from gzsl_methods.common.scaling import class_vector_scaler, scaled_features
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -40,8 +40,8 @@ class CadaVae(GenerativeEmbedder):
     search = {"unseen_weight": (2.0, 8.0)}
 
     def fit(self, train: TrainingSet) -> Self:
-        from gzsl_methods.parts.neural.softmax import fit_balanced_softmax
-        from gzsl_methods.parts.neural.training import apply, seeded
+        from gzsl_methods.neural.softmax import fit_balanced_softmax
+        from gzsl_methods.neural.training import apply, seeded
 
         self.scaler_, rows = scaled_features(train, "minmax")
         scaler = class_vector_scaler(train, "centred-l2")
@@ -74,7 +74,7 @@ class CadaVae(GenerativeEmbedder):
     def _train(self, train: TrainingSet, scaled: Floats, vectors: Floats) -> None:
         from torch import nn
 
-        from gzsl_methods.parts.neural import training
+        from gzsl_methods.neural import training
 
         self.parts_ = nn.ModuleDict()
         for side, width in (("row", scaled.shape[1]), ("vector", vectors.shape[1])):
@@ -101,7 +101,7 @@ class CadaVae(GenerativeEmbedder):
     ) -> "Tensor":
         import torch
 
-        from gzsl_methods.parts.neural.vae import Gaussian
+        from gzsl_methods.neural.vae import Gaussian
 
         of_row = Gaussian.of(self.parts_["row_encoder"](rows))
         of_vector = Gaussian.of(self.parts_["vector_encoder"](vectors))
@@ -115,12 +115,12 @@ class CadaVae(GenerativeEmbedder):
         return own + cross * crossed + beta * divergence + alignment * of_row.distance(of_vector)
 
     def synthesize(self) -> tuple[Floats, Ints]:
-        from gzsl_methods.parts.neural.training import apply
+        from gzsl_methods.neural.training import apply
 
         return self.scaler_.undo(apply(self.parts_["row_decoder"], self.codes_)), self.labels_
 
     def score(self, features: Floats, semantics: Floats) -> Floats:
-        from gzsl_methods.parts.neural.training import apply
+        from gzsl_methods.neural.training import apply
 
         means = apply(self.parts_["row_encoder"], self.scaler_(features))[:, : self.latent]
         return log_softmax(self.softmax_.logits(means))

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from gzsl_bench.api import Count, Positive, TrainingSet
-from gzsl_methods.parts.network import OnNetwork
+from gzsl_methods.neural.network import OnNetwork
 
 if TYPE_CHECKING:
     from torch import Tensor, nn
@@ -27,7 +27,7 @@ class Cmt(OnNetwork):
     def build(self, train: TrainingSet, semantics: "Tensor") -> "nn.Module":
         from torch import nn
 
-        from gzsl_methods.parts.neural.products import Linear
+        from gzsl_methods.neural.products import Linear
 
         first = Linear(train.features.shape[1], self.hidden)
         return nn.Sequential(first, nn.Tanh(), Linear(self.hidden, semantics.shape[1]))

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from gzsl_bench.api import Count, NonNegative, Positive, TrainingSet
-from gzsl_methods.parts.network import OnNetwork
-from gzsl_methods.parts.scaling import Scaling
+from gzsl_methods.common.scaling import Scaling
+from gzsl_methods.neural.network import OnNetwork
 
 if TYPE_CHECKING:
     from torch import Tensor, nn
@@ -35,7 +35,7 @@ class CnZsl(OnNetwork):
     def build(self, train: TrainingSet, semantics: "Tensor") -> "nn.Module":
         from torch import nn
 
-        from gzsl_methods.parts.neural.products import Linear
+        from gzsl_methods.neural.products import Linear
 
         width = train.features.shape[1]
         output = Linear(self.hidden, width)
@@ -59,7 +59,7 @@ class CnZsl(OnNetwork):
     def compatibility(self, rows: "Tensor", vectors: "Tensor") -> "Tensor":
         from torch.nn.functional import normalize
 
-        from gzsl_methods.parts.neural.products import linear
+        from gzsl_methods.neural.products import linear
 
         prototypes = self.network_(vectors * vectors.shape[1] ** 0.5)
         return linear(_LOGIT_SCALE * normalize(rows), normalize(prototypes))

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from gzsl_bench.api import Count, Embedder, Floats
-from gzsl_methods.parts.classifier import OnSoftmax, log_softmax
-from gzsl_methods.parts.geometry import unit_rows
+from gzsl_methods.common.classifier import OnSoftmax, log_softmax
+from gzsl_methods.common.geometry import unit_rows
 
 
 @dataclass

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from gzsl_bench.api import Count, Positive, TrainingSet
-from gzsl_methods.parts.network import OnNetwork
+from gzsl_methods.neural.network import OnNetwork
 
 if TYPE_CHECKING:
     from torch import Tensor, nn
@@ -28,7 +28,7 @@ class Dap(OnNetwork):
 
     def build(self, train: TrainingSet, semantics: "Tensor") -> "nn.Module":
 
-        from gzsl_methods.parts.neural.products import Linear
+        from gzsl_methods.neural.products import Linear
 
         self.thresholds_ = semantics.mean(dim=0)
         self.prior_odds_ = (

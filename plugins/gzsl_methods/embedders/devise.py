@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from gzsl_methods.parts.bilinear import Bilinear
+from gzsl_methods.neural.bilinear import Bilinear
 
 if TYPE_CHECKING:
     from torch import Tensor

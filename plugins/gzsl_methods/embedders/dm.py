@@ -7,8 +7,8 @@ features standardised, as in the authors' demo; Eq. 9 prints neither.
 from dataclasses import dataclass
 
 from gzsl_bench.api import Embedder, Floats
-from gzsl_methods.parts.citations import DONG
-from gzsl_methods.parts.mapping import OnMapping
+from gzsl_methods.common.citations import DONG
+from gzsl_methods.common.mapping import OnMapping
 
 
 @dataclass

@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 
 from gzsl_bench.api import Embedder, Floats, Positive, TrainingSet
-from gzsl_methods.parts.geometry import class_means, second_moment
+from gzsl_methods.common.geometry import class_means, second_moment
 
 
 @dataclass

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from annotated_types import Ge
 
 from gzsl_bench.api import Count, NonNegative, Positive, SearchSpace, TrainingSet
-from gzsl_methods.parts.generative import CLASSIFIER_SETTINGS, FeatureGenerator
+from gzsl_methods.neural.generative import CLASSIFIER_SETTINGS, FeatureGenerator
 
 if TYPE_CHECKING:
     from torch import Tensor, nn
@@ -67,10 +67,10 @@ class FClsWgan(FeatureGenerator):
     ) -> "nn.Module":
         from torch import nn
 
-        from gzsl_methods.parts.neural import gan
-        from gzsl_methods.parts.neural.clswgan import ClassLossGan
-        from gzsl_methods.parts.neural.softmax import Softmax, fit_softmax
-        from gzsl_methods.parts.neural.training import as_array, run_epochs, settings_of, tensor
+        from gzsl_methods.neural import gan
+        from gzsl_methods.neural.clswgan import ClassLossGan
+        from gzsl_methods.neural.softmax import Softmax, fit_softmax
+        from gzsl_methods.neural.training import as_array, run_epochs, settings_of, tensor
 
         def pretrain() -> Softmax:
             return fit_softmax(

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from gzsl_bench.api import Count, Positive, TrainingSet
-from gzsl_methods.parts.generative import CLASSIFIER_SETTINGS, FeatureGenerator
+from gzsl_methods.neural.generative import CLASSIFIER_SETTINGS, FeatureGenerator
 
 if TYPE_CHECKING:
     from torch import Tensor, nn
@@ -37,7 +37,7 @@ class FVaeGan(FeatureGenerator):
         import torch
         from torch.nn.functional import binary_cross_entropy
 
-        from gzsl_methods.parts.neural import gan, training, vae
+        from gzsl_methods.neural import gan, training, vae
 
         width, semantic = rows.shape[1], semantics.shape[1]
         generator = gan.Generator(width, semantic, self.latent, self.hidden, torch.nn.Sigmoid())

@@ -10,12 +10,12 @@ from typing import Literal, Self
 import numpy as np
 
 from gzsl_bench.api import Embedder, Floats, Size, TrainingSet
-from gzsl_methods.parts.classifier import log_softmax
-from gzsl_methods.parts.geometry import pick
-from gzsl_methods.parts.gp.combiner import Choices, among, fit_weights, shortlist
-from gzsl_methods.parts.gp.cues import Cue, CueModel
-from gzsl_methods.parts.gp.rows import Episode, Preparation, Sample, episodes
-from gzsl_methods.parts.gp.seen import SEEN_LISTED, memory_needed
+from gzsl_methods.common.classifier import log_softmax
+from gzsl_methods.common.geometry import pick
+from gzsl_methods.gp.combiner import Choices, among, fit_weights, shortlist
+from gzsl_methods.gp.cues import Cue, CueModel
+from gzsl_methods.gp.rows import Episode, Preparation, Sample, episodes
+from gzsl_methods.gp.seen import SEEN_LISTED, memory_needed
 
 _UNSEEN_LISTED = 6
 _PRIOR_WEIGHT = 15.0

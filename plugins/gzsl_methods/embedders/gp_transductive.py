@@ -10,9 +10,9 @@ from typing import Self
 import numpy as np
 
 from gzsl_bench.api import Floats, Positive, Size, TrainingSet
+from gzsl_methods.common.classifier import log_softmax
+from gzsl_methods.common.geometry import squared_norms, unit_rows
 from gzsl_methods.embedders.gp import Gp
-from gzsl_methods.parts.classifier import log_softmax
-from gzsl_methods.parts.geometry import squared_norms, unit_rows
 
 _STEPS = 6
 _PRIOR_ROWS = 5.0

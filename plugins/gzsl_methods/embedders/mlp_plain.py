@@ -8,9 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from gzsl_bench.api import Floats, TrainingSet
-from gzsl_methods.parts.citations import WANG
-from gzsl_methods.parts.scaling import scaled_means
-from gzsl_methods.parts.visual_mlp import VisualMlp
+from gzsl_methods.common.citations import WANG
+from gzsl_methods.common.scaling import scaled_means
+from gzsl_methods.neural.visual_mlp import VisualMlp
 
 
 @dataclass

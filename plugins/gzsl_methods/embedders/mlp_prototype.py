@@ -12,10 +12,10 @@ import numpy as np
 from annotated_types import Ge
 
 from gzsl_bench.api import Floats, Size, TrainingSet
-from gzsl_methods.parts.citations import WANG
-from gzsl_methods.parts.geometry import LARGE_CELLS, squared_norms, unit_rows
-from gzsl_methods.parts.scaling import scaled_means
-from gzsl_methods.parts.visual_mlp import VisualMlp
+from gzsl_methods.common.citations import WANG
+from gzsl_methods.common.geometry import LARGE_CELLS, squared_norms, unit_rows
+from gzsl_methods.common.scaling import scaled_means
+from gzsl_methods.neural.visual_mlp import VisualMlp
 
 _LOGIT_SCALE = 10.0
 _PROTOTYPE_RATE = 0.1
@@ -37,7 +37,7 @@ class MlpPrototype(VisualMlp):
         return fixed if size.rows * size.classes > LARGE_CELLS else {}
 
     def targets(self, train: TrainingSet) -> tuple[Floats, Floats]:
-        from gzsl_methods.parts.neural.softmax import fit_softmax
+        from gzsl_methods.neural.softmax import fit_softmax
 
         def learn() -> Floats:
             scaler, means = scaled_means(train, self.scaling)

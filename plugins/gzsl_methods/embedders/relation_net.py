@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from gzsl_bench.api import Count, Positive, TrainingSet
-from gzsl_methods.parts.network import OnNetwork
+from gzsl_methods.neural.network import OnNetwork
 
 if TYPE_CHECKING:
     from torch import Tensor, nn
@@ -33,7 +33,7 @@ class RelationNet(OnNetwork):
     def build(self, train: TrainingSet, semantics: "Tensor") -> "nn.Module":
         from torch import nn
 
-        from gzsl_methods.parts.neural.products import Linear
+        from gzsl_methods.neural.products import Linear
 
         output = nn.Linear(self.hidden, 1)
         # Most pairs do not match; starting there keeps the sigmoid from saturating early.

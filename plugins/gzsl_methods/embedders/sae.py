@@ -10,8 +10,8 @@ from typing import Literal, Self
 import numpy as np
 
 from gzsl_bench.api import Embedder, Floats, Positive, TrainingSet
-from gzsl_methods.parts.geometry import second_moment, unit_rows
-from gzsl_methods.parts.scaling import Scaling, class_vector_scaler, scaled_means
+from gzsl_methods.common.geometry import second_moment, unit_rows
+from gzsl_methods.common.scaling import Scaling, class_vector_scaler, scaled_means
 
 
 @dataclass

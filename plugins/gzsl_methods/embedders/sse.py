@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from gzsl_bench.api import Count, Floats, Positive, TrainingSet
-from gzsl_methods.parts.network import OnNetwork
-from gzsl_methods.parts.scaling import scaled_means
+from gzsl_methods.common.scaling import scaled_means
+from gzsl_methods.neural.network import OnNetwork
 
 if TYPE_CHECKING:
     from torch import Tensor, nn
@@ -35,7 +35,7 @@ class Sse(OnNetwork):
         import torch
         from torch import nn
 
-        from gzsl_methods.parts.neural.training import as_array, tensor
+        from gzsl_methods.neural.training import as_array, tensor
 
         self.seen_ = as_array(semantics).astype(np.float64)
         self.known_: tuple[Tensor, Tensor] | None = None
@@ -44,7 +44,7 @@ class Sse(OnNetwork):
         return nn.ParameterDict({"v": means, "w": -torch.ones(means.shape[1])})
 
     def _mixtures(self, vectors: "Tensor") -> "Tensor":
-        from gzsl_methods.parts.neural.training import as_array, tensor
+        from gzsl_methods.neural.training import as_array, tensor
 
         if self.known_ is None or self.known_[0] is not vectors:
             mixtures = simplex_mixtures(as_array(vectors), self.seen_, self.smoothing)
@@ -56,7 +56,7 @@ class Sse(OnNetwork):
         return 64 * self.network_.get_parameter("w").numel()
 
     def compatibility(self, rows: "Tensor", vectors: "Tensor") -> "Tensor":
-        from gzsl_methods.parts.neural.excess import weighted_excess
+        from gzsl_methods.neural.excess import weighted_excess
 
         v, w = self.network_.get_parameter("v"), self.network_.get_parameter("w")
         return weighted_excess(rows, v, w) @ self._mixtures(vectors).T

@@ -11,10 +11,10 @@ from typing import Self
 import numpy as np
 
 from gzsl_bench.api import Embedder, Floats, Positive, TrainingSet
-from gzsl_methods.parts.classifier import log_softmax
-from gzsl_methods.parts.geometry import squared_distances, unit_rows
-from gzsl_methods.parts.linear_svm import LinearProblem
-from gzsl_methods.parts.scaling import fitted_scaler
+from gzsl_methods.common.classifier import log_softmax
+from gzsl_methods.common.geometry import squared_distances, unit_rows
+from gzsl_methods.common.scaling import fitted_scaler
+from gzsl_methods.svm.linear import LinearProblem
 
 
 @dataclass

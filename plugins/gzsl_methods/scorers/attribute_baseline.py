@@ -6,9 +6,9 @@ A row is projected to semantic space, and is as novel as it is far from every se
 from dataclasses import dataclass
 
 from gzsl_bench.api import Floats, Scorer, SeenScores
-from gzsl_methods.parts.citations import DONG
-from gzsl_methods.parts.mapping import OnMapping
-from gzsl_methods.parts.ranking import by_best_class
+from gzsl_methods.common.citations import DONG
+from gzsl_methods.common.mapping import OnMapping
+from gzsl_methods.common.ranking import by_best_class
 
 
 @dataclass

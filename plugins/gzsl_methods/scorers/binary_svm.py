@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from gzsl_bench.api import Floats, Reference, SeenScores, TrainingSet
-from gzsl_methods.parts.citations import DONG
-from gzsl_methods.parts.machines import OnSvm
-from gzsl_methods.parts.ranking import by_best_class
+from gzsl_methods.common.citations import DONG
+from gzsl_methods.common.ranking import by_best_class
+from gzsl_methods.svm.machines import OnSvm
 
 
 @dataclass

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from gzsl_bench.api import Floats, Positive, Scorer, SeenScores
-from gzsl_methods.parts.classifier import OnSoftmax, log_sum_exp
-from gzsl_methods.parts.geometry import top_classes
+from gzsl_methods.common.classifier import OnSoftmax, log_sum_exp
+from gzsl_methods.common.geometry import top_classes
 
 
 @dataclass

@@ -9,11 +9,11 @@ from typing import Self
 import numpy as np
 
 from gzsl_bench.api import Floats, Reference, Scorer, SeenScores, Size, TrainingSet
-from gzsl_methods.parts.classifier import log_softmax
-from gzsl_methods.parts.geometry import pick, squared_norms, top_classes, unit_rows
-from gzsl_methods.parts.gp.combiner import among, fit_weights, shortlist
-from gzsl_methods.parts.gp.rows import Preparation, Sample, episodes
-from gzsl_methods.parts.gp.seen import SEEN_LISTED, SeenModel, memory_needed
+from gzsl_methods.common.classifier import log_softmax
+from gzsl_methods.common.geometry import pick, squared_norms, top_classes, unit_rows
+from gzsl_methods.gp.combiner import among, fit_weights, shortlist
+from gzsl_methods.gp.rows import Preparation, Sample, episodes
+from gzsl_methods.gp.seen import SEEN_LISTED, SeenModel, memory_needed
 
 _PRIOR_WEIGHT, _PRIOR_BIAS = 15.0, 8.0
 _ENOUGH_CLASSES = 8

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from gzsl_bench.api import Floats, Ints, Reference, SeenScores, TrainingSet
-from gzsl_methods.parts.neighbours import OnNeighbours, vote
+from gzsl_methods.common.neighbours import OnNeighbours, vote
 
 
 @dataclass

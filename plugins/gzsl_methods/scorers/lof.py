@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from gzsl_bench.api import Floats, Ints, Reference, SeenScores, TrainingSet
-from gzsl_methods.parts.neighbours import OnNeighbours
+from gzsl_methods.common.neighbours import OnNeighbours
 
 
 @dataclass

@@ -6,9 +6,9 @@ from typing import Self
 import numpy as np
 
 from gzsl_bench.api import Floats, Positive, Scorer, SeenScores, TrainingSet
-from gzsl_methods.parts.geometry import second_moment, squared_distances
-from gzsl_methods.parts.ranking import by_best_class
-from gzsl_methods.parts.scaling import Scaling, class_residuals, scaled_means
+from gzsl_methods.common.geometry import second_moment, squared_distances
+from gzsl_methods.common.ranking import by_best_class
+from gzsl_methods.common.scaling import Scaling, class_residuals, scaled_means
 
 
 @dataclass

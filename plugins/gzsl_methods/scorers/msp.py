@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from gzsl_bench.api import Floats, Scorer, SeenScores
-from gzsl_methods.parts.classifier import OnSoftmax, log_softmax
-from gzsl_methods.parts.geometry import pick, top_classes
+from gzsl_methods.common.classifier import OnSoftmax, log_softmax
+from gzsl_methods.common.geometry import pick, top_classes
 
 
 @dataclass

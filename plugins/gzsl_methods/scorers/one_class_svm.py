@@ -6,9 +6,9 @@ from typing import Annotated, Self
 from annotated_types import Interval
 
 from gzsl_bench.api import Floats, Positive, Scorer, SeenScores, TrainingSet
-from gzsl_methods.parts.one_class import OneClassMachines
-from gzsl_methods.parts.ranking import by_best_class
-from gzsl_methods.parts.scaling import Scaling, fitted_scaler
+from gzsl_methods.common.ranking import by_best_class
+from gzsl_methods.common.scaling import Scaling, fitted_scaler
+from gzsl_methods.svm.one_class import OneClassMachines
 
 
 @dataclass

@@ -12,9 +12,9 @@ from typing import Self
 import numpy as np
 
 from gzsl_bench.api import Count, Floats, Scorer, SeenScores, Size, TrainingSet
-from gzsl_methods.parts import geometry
-from gzsl_methods.parts.classifier import OnSoftmax, log_softmax
-from gzsl_methods.parts.weibull import WeibullTails, by_class
+from gzsl_methods.common import geometry
+from gzsl_methods.common.classifier import OnSoftmax, log_softmax
+from gzsl_methods.common.weibull import WeibullTails, by_class
 
 
 @dataclass

@@ -11,11 +11,11 @@ from typing import Self
 import numpy as np
 
 from gzsl_bench.api import Count, Floats, Positive, Scorer, SeenScores, TrainingSet
-from gzsl_methods.parts.citations import WANG
-from gzsl_methods.parts.classifier import OnSoftmax, log_softmax
-from gzsl_methods.parts.geometry import pick, squared_distances, squared_norms, top_classes
-from gzsl_methods.parts.scaling import class_residuals, scaled_means
-from gzsl_methods.parts.weibull import WeibullTails, by_class
+from gzsl_methods.common.citations import WANG
+from gzsl_methods.common.classifier import OnSoftmax, log_softmax
+from gzsl_methods.common.geometry import pick, squared_distances, squared_norms, top_classes
+from gzsl_methods.common.scaling import class_residuals, scaled_means
+from gzsl_methods.common.weibull import WeibullTails, by_class
 
 
 @dataclass

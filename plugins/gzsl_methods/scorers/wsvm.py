@@ -12,11 +12,11 @@ from typing import Self
 import numpy as np
 
 from gzsl_bench.api import Floats, Positive, Reference, SeenScores, TrainingSet
-from gzsl_methods.parts.citations import DONG
-from gzsl_methods.parts.geometry import pick, row_blocks, top_classes
-from gzsl_methods.parts.machines import OnSvm
-from gzsl_methods.parts.one_class import OneClassMachines
-from gzsl_methods.parts.weibull import WeibullTails
+from gzsl_methods.common.citations import DONG
+from gzsl_methods.common.geometry import pick, row_blocks, top_classes
+from gzsl_methods.common.weibull import WeibullTails
+from gzsl_methods.svm.machines import OnSvm
+from gzsl_methods.svm.one_class import OneClassMachines
 
 _GATE_PROBABILITY = 0.001
 

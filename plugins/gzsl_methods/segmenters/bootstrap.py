@@ -6,8 +6,8 @@ from functools import lru_cache
 import numpy as np
 
 from gzsl_bench.api import Decision, Evidence, Floats, Ints, Mask, Segmenter, Share
-from gzsl_methods.parts.citations import DONG
-from gzsl_methods.parts.gating import decide, own_confidence
+from gzsl_methods.common.citations import DONG
+from gzsl_methods.segmenters.gating import decide, own_confidence
 
 
 @dataclass

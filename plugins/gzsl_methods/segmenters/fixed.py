@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from gzsl_bench.api import Decision, Evidence, Mask, Segmenter, Share
-from gzsl_methods.parts.gating import decide
+from gzsl_methods.segmenters.gating import decide
 
 
 @dataclass

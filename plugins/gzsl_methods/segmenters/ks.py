@@ -12,10 +12,10 @@ import numpy as np
 from annotated_types import Interval
 
 from gzsl_bench.api import Decision, Evidence, Floats, Ints, Mask, Segmenter, Share
-from gzsl_methods.parts.citations import DONG
-from gzsl_methods.parts.gating import decide, own_confidence
+from gzsl_methods.common.citations import DONG
 from gzsl_methods.segmenters.bootstrap import Bootstrap
 from gzsl_methods.segmenters.fixed import Fixed
+from gzsl_methods.segmenters.gating import decide, own_confidence
 
 
 @dataclass

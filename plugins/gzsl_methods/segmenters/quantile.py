@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gzsl_bench.api import Decision, Evidence, Segmenter, Share
-from gzsl_methods.parts.gating import decide
+from gzsl_methods.segmenters.gating import decide
 
 
 @dataclass

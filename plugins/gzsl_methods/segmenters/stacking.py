@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from gzsl_bench.api import Candidate, Decision, Evidence, SearchSpace, Segmenter
-from gzsl_methods.parts.gating import decide, margin, offsets
+from gzsl_methods.segmenters.gating import decide, margin, offsets
 
 
 @dataclass

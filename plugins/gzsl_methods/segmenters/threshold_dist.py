@@ -23,8 +23,8 @@ from gzsl_bench.api import (
     Segmenter,
     Share,
 )
-from gzsl_methods.parts.citations import WANG
-from gzsl_methods.parts.gating import decide, offsets
+from gzsl_methods.common.citations import WANG
+from gzsl_methods.segmenters.gating import decide, offsets
 
 
 @dataclass

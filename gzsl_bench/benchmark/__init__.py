@@ -1,1 +1,0 @@
-"""The Python API, which `gzsl_bench` exports."""

@@ -1,0 +1,140 @@
+"""Runs ablations, and draws their figures."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Unpack
+
+from gzsl_bench.ablations import ABLATIONS, Ablation, named_ablation, varied
+from gzsl_bench.api import Dataset, Outcome, Task
+from gzsl_bench.commands.datasets import PathLike
+from gzsl_bench.commands.runner import (
+    DEFAULT_DATASET,
+    Datasets,
+    check_repeats,
+    class_splits,
+    dataset_sources,
+)
+from gzsl_bench.commands.session import Options, Results, Session
+from gzsl_bench.errors import UsageError
+from gzsl_bench.execution.runs import Run
+from gzsl_bench.files import write_text
+from gzsl_bench.fitting.recognition import Batch
+from gzsl_bench.fitting.sizing import prepared
+from gzsl_bench.fitting.trial import Trial
+from gzsl_bench.plan import Names
+from gzsl_bench.protocol.evaluation import evaluate
+from gzsl_bench.report import figures
+from gzsl_bench.report.ablation import ablation_sheet
+from gzsl_bench.report.formats import as_text, table_files
+from gzsl_bench.report.sheet import Sheet
+from gzsl_bench.suite import Grid
+
+_PAPERS_TEMPERATURE = 2.0
+_FIGURE_ROWS = 1500
+
+
+@dataclass
+class Ablations:
+    sheets: list[Sheet]
+    results: Results
+    files: list[Path] = field(default_factory=list)
+
+    def __str__(self) -> str:
+        return as_text(self.sheets)
+
+
+def ablate(
+    names: Names = None,
+    dataset: Datasets = DEFAULT_DATASET,
+    *,
+    vary: Sequence[str] = (),
+    task: Task = "gzsl",
+    scorer: str | None = None,
+    segmenter: str | None = None,
+    embedder: str | None = None,
+    augment: str | None = None,
+    settings: Mapping[str, object] | None = None,
+    seed: int = 0,
+    seeds: int = 1,
+    splits: int = 0,
+    inside_trainval: bool = False,
+    validation_only: bool = False,
+    features: str | None = None,
+    semantics: str | None = None,
+    out: PathLike | None = None,
+    **options: Unpack[Options],
+) -> Ablations:
+    """The named ablations (by default all), or one pipeline with roles or settings to `vary`.
+
+    With `out`, the records go there, and the tables and figures to its folder `ablations`.
+    """
+    check_repeats(seeds, splits, inside_trainval)
+    base = Grid(task, scorer, segmenter, embedder, augment, dict(settings or {}))
+    if (names and vary) or (base != Grid() and not vary):
+        raise UsageError("name one of the papers' ablations, or give a pipeline and --vary")
+    with Session(**options) as session:
+        studies = [varied(base, vary, session.registry)] if vary else _named(names)
+        variants = [study.pipelines(session.registry) for study in studies]
+        pipelines = {(p.task, p.name): p for v in variants for row in v.values() for p in row}
+        runs = [Run(p, seed + n, validation_only) for n in range(seeds) for p in pipelines.values()]
+        folder = None if out is None else Path(out).expanduser() / "ablations"
+        written = []
+        for source in dataset_sources(dataset, session):
+            with session.recording_failure("data"):
+                given = session.load(source, features, semantics, needs_semantics=False)
+                for drawn in class_splits(given, splits, inside_trainval):
+                    session.run(drawn, runs, out)
+                if folder is None or validation_only or splits:
+                    continue
+                for study in studies:
+                    with session.recording_failure(f"{given.name}: figure of {study.name}"):
+                        written += draw(study, given, session, folder, seed)
+    records = session.results.records
+    sheets = [ablation_sheet(s, v, records) for s, v in zip(studies, variants, strict=True)]
+    if folder is not None:
+        for sheet in sheets:
+            for name, text in table_files(sheet.name, "Ablation", [sheet]).items():
+                write_text(folder / name, text)
+                written.append(folder / name)
+    return Ablations(sheets, session.results, written)
+
+
+def _named(names: Names) -> Sequence[Ablation]:
+    listed = names.split(",") if isinstance(names, str) else names
+    if not listed or [name.lower() for name in listed] == ["all"]:
+        return ABLATIONS
+    return [named_ablation(name) for name in dict.fromkeys(listed)]
+
+
+def draw(
+    study: Ablation, dataset: Dataset, session: Session, folder: Path, seed: int = 0
+) -> list[Path]:
+    """The ablation's figure, if it has one. Its stages come from the cache."""
+    if study.figure is None:
+        return []
+    path = folder / figures.figure_file(study.figure, dataset.name)
+    bench = session.bench(dataset)
+    splits, context = bench.splits(seed), bench.context(seed)
+    rows = {label: pipelines[0] for label, pipelines in study.pipelines(session.registry).items()}
+
+    def tested(label: str, temperature: float | None = None) -> tuple[Batch, Outcome, float]:
+        pipeline = prepared(rows[label], dataset)
+        choice = dict(evaluate(pipeline, splits, context, validation_only=True).settings)
+        if temperature is not None:
+            choice["scorer"] = {**choice["scorer"], "temperature": temperature}
+        batch = Trial(pipeline, splits.test, context, choice.get("augment")).batch(choice)
+        outcome = batch.recognise(pipeline.segmenter, choice["segmenter"])
+        return batch, outcome, choice.get("scorer", {}).get("temperature", 1.0)
+
+    first, *_, last = rows
+    if study.figure == "domains":
+        sample = dataset.features[splits.test.batch_rows[:_FIGURE_ROWS]]
+        figures.draw_domains(sample, tested(first)[1], path)
+    elif study.figure == "temperature":
+        chosen = tested(last)[2]
+        temperatures = 1.0, _PAPERS_TEMPERATURE if chosen == 1 else chosen
+        figures.draw_temperature({t: tested(last, t)[:2] for t in temperatures}, path)
+    else:
+        figures.draw_distances({label: tested(label)[1] for label in rows}, path)
+    return [path]

@@ -1,0 +1,1 @@
+"""The machinery that fits a pipeline: stages, guards, cache keys and sizes."""

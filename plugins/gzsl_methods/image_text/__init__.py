@@ -1,0 +1,1 @@
+"""Registers the methods for rows and class vectors that share a space."""

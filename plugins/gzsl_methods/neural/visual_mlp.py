@@ -1,0 +1,77 @@
+"""An MLP from class vectors to points in feature space, where the nearest point wins."""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+from typing import ClassVar, Self
+
+import numpy as np
+
+from gzsl_bench.api import (
+    Count,
+    Embedder,
+    Floats,
+    NonNegative,
+    Positive,
+    SearchSpace,
+    Size,
+    TrainingSet,
+)
+from gzsl_methods.common.geometry import distance_scores, unit_rows
+from gzsl_methods.common.scaling import Scaling, class_vector_scaler, fitted_scaler
+
+
+@dataclass
+class VisualMlp(Embedder):
+    """Minimises Σ weight · ‖W₂ ReLU(W₁s) - target‖² + λ(‖W₁‖² + ‖W₂‖²) over the classes."""
+
+    scaling: Scaling = "standard"
+    hidden: Count = 512
+    decay: NonNegative = 1e-3
+    rate: Positive = 3e-3
+    steps: Count = 200
+    cosine: bool = True
+    """Compare directions, which undoes the penalty's shrinkage."""
+
+    uses_device = True
+    search: ClassVar[SearchSpace] = {
+        "scaling": ("standard", "centred-l2"),
+        "decay": (1e-3, 4e-3),
+        "steps": (60, 200),
+    }
+
+    def memory(self, size: Size) -> int:
+        return 3 * size.transformed_bytes
+
+    @abstractmethod
+    def targets(self, train: TrainingSet) -> tuple[Floats, Floats]:
+        """Each class's point in scaled feature space, and its weight in the loss."""
+
+    def fit(self, train: TrainingSet) -> Self:
+        from gzsl_methods.neural.training import adam, descend, mlp, seeded, tensor
+
+        self.scaler_ = fitted_scaler(train, self.scaling)
+        self.vector_scaler_ = class_vector_scaler(train, "centred-l2")
+        points, weights = self.targets(train)
+        # The penalty keeps the outputs in the targets' span, which is far narrower than a row.
+        self.basis_ = np.linalg.qr(points.T).Q
+        vectors, goals, shares = (
+            tensor(array, train.device)
+            for array in (
+                self.vector_scaler_(train.semantics),
+                points @ self.basis_,
+                weights / weights.sum(),
+            )
+        )
+        with seeded(train.seed):
+            self.network_ = mlp(vectors.shape[1], self.hidden, goals.shape[1]).to(train.device)
+        optimiser = adam(self.network_.parameters(), self.rate, weight_decay=self.decay)
+        for step in range(self.steps):
+            optimiser.param_groups[0]["lr"] = self.rate * (1 - step / self.steps)
+            descend(optimiser, (self.network_(vectors) - goals).square().sum(dim=1) @ shares)
+        return self
+
+    def score(self, features: Floats, semantics: Floats) -> Floats:
+        from gzsl_methods.neural.training import apply
+
+        points = apply(self.network_, self.vector_scaler_(semantics)) @ self.basis_.T
+        return distance_scores(self.scaler_(features), unit_rows(points) if self.cosine else points)

@@ -1,0 +1,1 @@
+"""Registers the papers' ablations, and the pipelines that run when none is named."""

@@ -1,0 +1,1 @@
+"""The support-vector machines behind the SVM scorers and SynC."""

@@ -1,0 +1,115 @@
+"""One-vs-rest SVMs that share a kernel matrix.
+
+Few rows are support vectors of any one class. So libsvm solves a small working set, the optimality
+conditions are checked on all rows, and the violators join the set until there are none: the result
+is the full problem's solution.
+"""
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+import numpy as np
+
+from gzsl_bench.api import Declined, Floats, Ints, Mask, TrainingSet
+from gzsl_methods.svm.kernels import Kernel
+
+FOLDS = 3
+MAX_WORKING_ROWS = 12_000
+_TOLERANCE = 2e-4
+_SPARE_ROWS = 96
+_MAX_FIRST_ROWS = 600
+_CACHE_MB = 600
+_ROUNDS_WITH_PRUNING = 6
+
+T = TypeVar("T")
+
+
+def for_each_class(solve: Callable[[int], T], n_classes: int) -> list[T]:
+    """On as many threads as BLAS uses, since libsvm releases the interpreter lock."""
+    from threadpoolctl import threadpool_info, threadpool_limits
+
+    threads = max((pool["num_threads"] for pool in threadpool_info()), default=1)
+    with threadpool_limits(1), ThreadPoolExecutor(threads) as pool:
+        return list(pool.map(solve, range(n_classes)))
+
+
+def fit_one_vs_rest(
+    kernel: Kernel, train: TrainingSet, cost: float
+) -> tuple[Floats, Floats, Floats]:
+    """Dual weights, intercepts and out-of-fold decision values, with a column for each class."""
+    fold = train.fold_of_rows(FOLDS)
+    n_rows = len(train.labels)
+    weights = np.zeros((train.n_classes, n_rows), np.float32)
+    held_out = np.empty_like(weights)
+
+    def fit_class(label: int) -> float:
+        signs = np.where(train.labels == label, 1, -1)
+        members = np.flatnonzero(signs > 0)
+        # The first guess at the hard rows: negatives like the class, and positives unlike it.
+        likeness = kernel.expansion(members, np.ones(len(members)))
+        guess = signs * (likeness - np.median(likeness[members]))
+        everyone = np.ones(n_rows, bool)
+        support, dual, intercept, values = _solve(kernel, cost, signs, everyone, members[:0], guess)
+        weights[label, support], held_out[label] = dual, values
+        for held in (fold == number for number in range(FOLDS)):
+            start = support[~held[support]]
+            *_, without_fold = _solve(kernel, cost, signs, ~held, start, signs * values)
+            held_out[label, held] = without_fold[held]
+        return intercept
+
+    intercepts = np.array(for_each_class(fit_class, train.n_classes), np.float32)
+    return weights.T, intercepts, held_out.T
+
+
+def _solve(
+    kernel: Kernel, cost: float, signs: Ints, allowed: Mask, kept: Ints, margins: Floats
+) -> tuple[Ints, Floats, float, Floats]:
+    """The support, its weights, the intercept and all rows' decision values.
+
+    Starts from the rows `kept` and those with the lowest guessed `margins`.
+    """
+    rounds, spare = 0, len(kept) // 3 or min(int((signs > 0).sum()), _MAX_FIRST_ROWS)
+    while True:
+        working = _working_set(signs, allowed, kept, margins, max(spare, _SPARE_ROWS))
+        if len(working) > MAX_WORKING_ROWS:
+            raise Declined(f"one class's SVM needs more than {MAX_WORKING_ROWS:,} working rows")
+        positions, dual, intercept = _libsvm(kernel.among(working), signs[working], cost)
+        support = working[positions]
+        values = kernel.expansion(support, dual) + intercept
+        margins = signs * values
+        violating = allowed & (margins < 1 - _TOLERANCE)
+        violating[working] = False
+        if not violating.any():
+            return support, dual, intercept, values
+        rounds += 1
+        # Room for the violators and for a few rows that they will push inside the margin.
+        spare = min(int(violating.sum()) + len(support) // 10, len(support) * 3 // 4)
+        # After a few rounds the set only grows, which rules out cycling.
+        kept = support if rounds < _ROUNDS_WITH_PRUNING else working
+
+
+def _libsvm(gram: Floats, signs: Ints, cost: float) -> tuple[Ints, Floats, float]:
+    """scikit-learn's own binding: at this size, `SVC.fit` spends most of its time on checks."""
+    from sklearn.svm import _libsvm as libsvm
+
+    libsvm.set_verbosity_wrap(0)
+    targets = (signs > 0).astype(np.float64)
+    support, _, _, dual, intercept, *_ = libsvm.fit(
+        gram, targets, kernel="precomputed", C=cost, tol=_TOLERANCE, cache_size=_CACHE_MB
+    )
+    # libsvm's positive side is the lower label.
+    return support, -dual[0], -float(intercept[0])
+
+
+def _working_set(signs: Ints, allowed: Mask, kept: Ints, margins: Floats, spare: int) -> Ints:
+    """The rows `kept`, and each side's `spare` others with the lowest margins."""
+    free = allowed.copy()
+    free[kept] = False
+    chosen = [kept]
+    for sign in (1, -1):
+        rows = np.flatnonzero(free & (signs == sign))
+        if len(rows) > spare:
+            rows = rows[np.argpartition(margins[rows], spare)[:spare]]
+        chosen.append(rows)
+    return np.sort(np.concatenate(chosen))
