@@ -24,7 +24,7 @@ class OnSvm(Scorer):
     """`held_out_` has the decision values of the training rows `held_rows_`."""
 
     kernel: Literal["auto", "rbf", "linear"] = "auto"
-    """RBF where its matrix fits in memory, and linear beyond that."""
+    """By default RBF up to `MAX_RBF_ROWS` training rows, and linear beyond, on every machine."""
     scaling: Scaling = "l2"
     gamma: Positive = 1.0
     C: Positive = 10.0
@@ -32,8 +32,7 @@ class OnSvm(Scorer):
     search = {"scaling": ("l2", "centred-l2"), "gamma": (0.5, 1.0, 2.0), "C": (1.0, 10.0)}
 
     def adapt(self, size: Size) -> Mapping[str, Any]:
-        fits = size.rows <= MAX_RBF_ROWS and _rbf_bytes(size) <= size.memory
-        if self.kernel == "rbf" or (self.kernel == "auto" and fits):
+        if self.kernel == "rbf" or (self.kernel == "auto" and size.rows <= MAX_RBF_ROWS):
             few_candidates = {"scaling": "centred-l2", "C": 3.0}
             return {"kernel": "rbf"} | (few_candidates if size.rows > _FULL_SEARCH_ROWS else {})
         linear = {"kernel": "linear", "gamma": self.gamma}
@@ -44,7 +43,7 @@ class OnSvm(Scorer):
         if self.kernel == "linear":
             solver = min(20 * size.rows * size.classes, 2 * 10**9)
             return 2 * size.transformed_bytes + solver + 3 * size.rows * size.classes
-        return _rbf_bytes(size)
+        return 4 * size.rows * (size.rows + 3 * size.classes) + 3 * size.feature_bytes
 
     def fit(self, train: TrainingSet) -> Self:
         self.scaler_ = fitted_scaler(train, self.scaling)
@@ -96,7 +95,3 @@ class OnSvm(Scorer):
             self.kernel_.expansions(rows, self.weights_) if self.kernel_ else rows @ self.weights_
         )
         return sums + self.intercepts_
-
-
-def _rbf_bytes(size: Size) -> int:
-    return 4 * size.rows * (size.rows + 3 * size.classes) + 3 * size.feature_bytes
