@@ -18,8 +18,8 @@ from gzsl_bench.commands.session import Results, stage_cache
 from gzsl_bench.conformance.checks import assert_conforms, check
 from gzsl_bench.data.describe import describe_dataset
 from gzsl_bench.data.export import export_dataset
-from gzsl_bench.data.importing import import_dataset
 from gzsl_bench.errors import GzslError
+from gzsl_bench.importing.datasets import import_dataset
 from gzsl_bench.registry import Registry
 from gzsl_bench.report.table import results_table
 from gzsl_bench.scaffold import new_plugin

@@ -6,14 +6,14 @@ from typing import Unpack
 from gzsl_bench.api import Dataset
 from gzsl_bench.commands.datasets import PathLike
 from gzsl_bench.commands.session import Options, Session
-from gzsl_bench.data.classes import read_classes
-from gzsl_bench.data.partition import Unseen, partition
 from gzsl_bench.data.stored import store
 from gzsl_bench.errors import UsageError
 from gzsl_bench.extraction.features import Extractor
-from gzsl_bench.extraction.sources import Items, list_items
 from gzsl_bench.files import require_unused
 from gzsl_bench.fitting.context import Context
+from gzsl_bench.importing.classes import read_classes
+from gzsl_bench.importing.items import Items, list_items
+from gzsl_bench.importing.partition import Unseen, partition
 
 IMAGE_MODEL = "microsoft/resnet-50"
 TEXT_MODEL = "sentence-transformers/all-MiniLM-L6-v2"

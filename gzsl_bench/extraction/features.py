@@ -12,8 +12,8 @@ from gzsl_bench.data.checks import Floats
 from gzsl_bench.digests import digest
 from gzsl_bench.errors import DataError
 from gzsl_bench.extraction.encoders import Encoder
-from gzsl_bench.extraction.sources import open_image
 from gzsl_bench.fitting.context import Arrays, Context
+from gzsl_bench.importing.items import open_image
 
 _BATCH = {"images": 12, "texts": 64}
 _BATCHES_PER_CHUNK = 16

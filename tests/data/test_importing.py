@@ -7,7 +7,7 @@ import pytest
 from scipy.io import savemat
 
 import gzsl_bench
-from gzsl_bench.data.tables import read_table
+from gzsl_bench.importing.tables import read_table
 
 CLASSES = ["ant", "Blue Jay", "NA", "007", "émeu", "fox, red", "gnu", "hen"]
 RNG = np.random.default_rng(0)

@@ -3,17 +3,17 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from difflib import get_close_matches
 from pathlib import Path
 
 import numpy as np
 
 from gzsl_bench.data.checks import Floats, Ints
-from gzsl_bench.data.inputs import LABEL_NAMES
-from gzsl_bench.data.layout import name_key
-from gzsl_bench.data.tables import Table, read_table
 from gzsl_bench.errors import DataError
+from gzsl_bench.importing.inputs import LABEL_NAMES
+from gzsl_bench.importing.layout import name_key
+from gzsl_bench.importing.tables import Table, read_table
 
 _NAME_COLUMNS = (*LABEL_NAMES, "name", "classname")
 _DESCRIPTION_COLUMNS = ("description", "descriptions", "text", "definition")
@@ -28,9 +28,22 @@ class Classes:
     labels: Ints
     vectors: Floats | None = None
     descriptions: list[str] | None = None
+    reading: list[str] = field(default_factory=list)
+
+    def words(self) -> list[str]:
+        """What to encode for each class, if there are no vectors."""
+        return self.descriptions or [name.replace("_", " ") for name in self.names]
 
 
-def read_classes(labels: Sequence[str], semantics: Path | None, numeric: bool = True) -> Classes:
+def read_classes(
+    labels: Sequence[str],
+    semantics: Path | None,
+    numeric: bool = True,
+    *,
+    class_names: str | Path | None = None,
+    out_of_scope: str | None = None,
+    ignore: str | None = None,
+) -> Classes:
     """Unless `numeric`, the table may describe the classes in words."""
     spellings = list(dict.fromkeys(labels))
     if "" in spellings:

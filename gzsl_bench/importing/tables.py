@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from gzsl_bench.data import layout
 from gzsl_bench.data.checks import Floats
 from gzsl_bench.data.damage import describe_damage
 from gzsl_bench.errors import DataError, unknown
+from gzsl_bench.importing import layout
 
 _SAMPLE_LINES = 60
 _ROW_NUMBERS = {"id", "index", "row", "idx", "no", "#", "unnamed: 0", "index level 0"}

@@ -11,10 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gzsl_bench.data.arrays import map_array, read_arrays
-from gzsl_bench.data.layout import name_key
 from gzsl_bench.data.matlab import read_variables
-from gzsl_bench.data.tables import Table, as_name, read_table
 from gzsl_bench.errors import DataError, unknown
+from gzsl_bench.importing.layout import name_key
+from gzsl_bench.importing.tables import Table, as_name, read_table
 
 LABEL_NAMES = ("label", "labels", "class", "classes", "class name", "category", "intent", "target")
 SPLIT_NAMES = ("split", "splits", "subset", "partition")

@@ -9,14 +9,14 @@ from numpy.typing import NDArray
 
 from gzsl_bench.data.arrays import row_blocks
 from gzsl_bench.data.checks import Ints
-from gzsl_bench.data.classes import read_classes
 from gzsl_bench.data.dataset import Dataset
-from gzsl_bench.data.inputs import LABEL_NAMES, SPLIT_NAMES, Source
-from gzsl_bench.data.partition import Unseen, partition
 from gzsl_bench.data.stored import store
-from gzsl_bench.data.tables import Table
 from gzsl_bench.errors import DataError
 from gzsl_bench.files import require_unused
+from gzsl_bench.importing.classes import read_classes
+from gzsl_bench.importing.inputs import LABEL_NAMES, SPLIT_NAMES, Source
+from gzsl_bench.importing.partition import Unseen, partition
+from gzsl_bench.importing.tables import Table
 from gzsl_bench.progress import Progress, no_progress
 
 

@@ -1,15 +1,16 @@
 """Lists what there is to encode: a folder of images by class, or a table of texts."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from gzsl_bench.data.inputs import LABEL_NAMES, SPLIT_NAMES
-from gzsl_bench.data.layout import name_key
-from gzsl_bench.data.tables import read_table
-from gzsl_bench.errors import DataError
+from gzsl_bench.data.checks import Ints
+from gzsl_bench.errors import DataError, UsageError
+from gzsl_bench.importing.inputs import LABEL_NAMES, SPLIT_NAMES
+from gzsl_bench.importing.layout import name_key
+from gzsl_bench.importing.tables import read_table
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -26,9 +27,30 @@ class Items:
     labels: list[str]
     splits: list[str] | None
     are_images: bool
+    groups: Ints | None = None
+    reading: list[str] = field(default_factory=list)
 
 
-def list_items(source: Path, text_column: str | None, label_column: str | None) -> Items:
+def list_items(
+    source: Path,
+    text_column: str | None = None,
+    label_column: str | None = None,
+    *,
+    test: Path | None = None,
+    group_column: str | None = None,
+    ignore: str | None = None,
+) -> Items:
+    train = _list(source, text_column, label_column)
+    if test is None:
+        return train
+    held = _list(test, text_column, label_column)
+    if train.are_images != held.are_images:
+        raise UsageError("the source and --test must both be folders, or both tables")
+    splits = ["train"] * len(train.inputs) + ["test"] * len(held.inputs)
+    return Items(train.inputs + held.inputs, train.labels + held.labels, splits, train.are_images)
+
+
+def _list(source: Path, text_column: str | None, label_column: str | None) -> Items:
     if source.is_dir():
         return _list_images(source)
     named = [name_key(name) for name in (text_column, label_column) if name]

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from gzsl_bench.data.checks import Ints, Mask
-from gzsl_bench.data.classes import Classes
-from gzsl_bench.data.layout import name_key
 from gzsl_bench.data.splits import held_out
 from gzsl_bench.digests import derive_seed
 from gzsl_bench.errors import DataError, UsageError, unknown
+from gzsl_bench.importing.classes import Classes
+from gzsl_bench.importing.layout import name_key
 
 Unseen = int | str | Sequence[str] | None
 """How many classes to draw, or their names, in a sequence or a comma list."""
@@ -23,7 +23,11 @@ _IS_TEST = {
 
 
 def partition(
-    classes: Classes, unseen: Unseen, splits: Sequence[str] | None, seed: int
+    classes: Classes,
+    unseen: Unseen,
+    splits: Sequence[str] | None,
+    seed: int,
+    groups: Ints | None = None,
 ) -> tuple[Ints, Ints]:
     """The trainval rows and the test rows. An unseen class's given training rows are in neither."""
     rng = np.random.default_rng(derive_seed(seed, "import"))
