@@ -38,6 +38,16 @@ def method_digest(method: type[Method]) -> str:
     return _DIGESTS[method]
 
 
+def source_digest(method: type[Method]) -> str:
+    """Covers the plugin's own code alone, so that it is the same on every machine."""
+    sources: dict[str, bytes] = {}
+    for owner in method.__mro__:
+        file = getattr(sys.modules.get(owner.__module__), "__file__", None)
+        if issubclass(owner, Method) and not owner.__module__.startswith("gzsl_bench.") and file:
+            _collect(owner.__module__, Path(file), sources)
+    return digest(method.__qualname__, sorted(source.hex() for source in sources.values()))
+
+
 def _digest_of(method: type[Method]) -> str:
     sources = {f"api/{path.name}": path.read_bytes() for path in (_HARNESS / "api").glob("*.py")}
     for owner in method.__mro__:
