@@ -18,7 +18,9 @@ class MlpPlain(VisualMlp):
     """An MLP from class vectors to the rows themselves."""
 
     name = "mlp-plain"
+    display_name = "Visual MLP"
     citation = WANG
+    checked = "From the paper's equations alone; its code is not public."
 
-    def targets(self, train: TrainingSet) -> tuple[Floats, Floats]:
-        return scaled_means(train, self.scaling)[1], np.bincount(train.labels).astype(np.float64)
+    def targets(self, train: TrainingSet) -> tuple[list[Floats], Floats]:
+        return [scaled_means(train, self.scaling)[1]], np.bincount(train.labels).astype(np.float64)

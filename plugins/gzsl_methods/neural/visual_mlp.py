@@ -25,12 +25,17 @@ class VisualMlp(Embedder):
     """Minimises Σ weight · ‖W₂ ReLU(W₁s) - target‖² + λ(‖W₁‖² + ‖W₂‖²) over the classes."""
 
     scaling: Scaling = "standard"
+    semantic_scaling: Scaling = "centred-l2"
     hidden: Count = 512
     decay: NonNegative = 1e-3
     rate: Positive = 3e-3
     steps: Count = 200
     cosine: bool = True
     """Compare directions, which undoes the penalty's shrinkage."""
+    biases: bool = True
+    """Give both layers a bias, which Wang's Eq. 13 lacks."""
+    restricted: bool = True
+    """Keep the output in the targets' span. It is faster, and the penalty leads there anyway."""
 
     uses_device = True
     search: ClassVar[SearchSpace] = {
@@ -43,35 +48,43 @@ class VisualMlp(Embedder):
         return 3 * size.transformed_bytes
 
     @abstractmethod
-    def targets(self, train: TrainingSet) -> tuple[Floats, Floats]:
-        """Each class's point in scaled feature space, and its weight in the loss."""
+    def targets(self, train: TrainingSet) -> tuple[list[Floats], Floats]:
+        """The classes' points in scaled feature space, and each class's weight in the loss.
+
+        There is one set of points for each round, and the rounds share the steps equally.
+        """
 
     def fit(self, train: TrainingSet) -> Self:
         from gzsl_methods.neural.training import adam, descend, mlp, seeded, tensor
 
         self.scaler_ = fitted_scaler(train, self.scaling)
-        self.vector_scaler_ = class_vector_scaler(train, "centred-l2")
-        points, weights = self.targets(train)
-        # The penalty keeps the outputs in the targets' span, which is far narrower than a row.
-        self.basis_ = np.linalg.qr(points.T).Q
+        self.vector_scaler_ = class_vector_scaler(train, self.semantic_scaling)
+        rounds, weights = self.targets(train)
+        self.basis_ = np.linalg.qr(np.concatenate(rounds).T).Q if self.restricted else None
+        if self.basis_ is not None:
+            rounds = [points @ self.basis_ for points in rounds]
         vectors, goals, shares = (
             tensor(array, train.device)
             for array in (
                 self.vector_scaler_(train.semantics),
-                points @ self.basis_,
+                np.stack(rounds),
                 weights / weights.sum(),
             )
         )
         with seeded(train.seed):
-            self.network_ = mlp(vectors.shape[1], self.hidden, goals.shape[1]).to(train.device)
+            network = mlp(vectors.shape[1], self.hidden, goals.shape[2], bias=self.biases)
+        self.network_ = network.to(train.device)
         optimiser = adam(self.network_.parameters(), self.rate, weight_decay=self.decay)
         for step in range(self.steps):
             optimiser.param_groups[0]["lr"] = self.rate * (1 - step / self.steps)
-            descend(optimiser, (self.network_(vectors) - goals).square().sum(dim=1) @ shares)
+            errors = self.network_(vectors) - goals[step * len(goals) // self.steps]
+            descend(optimiser, errors.square().sum(dim=1) @ shares)
         return self
 
     def score(self, features: Floats, semantics: Floats) -> Floats:
         from gzsl_methods.neural.training import apply
 
-        points = apply(self.network_, self.vector_scaler_(semantics)) @ self.basis_.T
+        points = apply(self.network_, self.vector_scaler_(semantics))
+        if self.basis_ is not None:
+            points = points @ self.basis_.T
         return distance_scores(self.scaler_(features), unit_rows(points) if self.cosine else points)
