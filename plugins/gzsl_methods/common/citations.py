@@ -1,4 +1,19 @@
 """The two papers that several methods come from."""
 
-DONG = "Dong et al., Learning the Compositional Spaces for Generalized Zero-shot Learning"
-WANG = "Wang et al., Domain Segmentation and Adjustment for Generalized Zero-shot Learning"
+from gzsl_bench.api import Citation
+
+DONG = Citation(
+    title="Learning the Compositional Spaces for Generalized Zero-shot Learning",
+    authors=("Hanze Dong", "Yanwei Fu", "Sung Ju Hwang", "Leonid Sigal", "Xiangyang Xue"),
+    venue="arXiv",
+    year=2018,
+    url="https://arxiv.org/abs/1810.07368",
+    code="https://github.com/hendrydong/demo_zsl_domain_division",
+)
+WANG = Citation(
+    title="Domain Segmentation and Adjustment for Generalized Zero-shot Learning",
+    authors=("Xinsheng Wang", "Shanmin Pang", "Jihua Zhu"),
+    venue="arXiv",
+    year=2020,
+    url="https://arxiv.org/abs/2002.00226",
+)

@@ -11,6 +11,9 @@ from gzsl_methods.common.geometry import class_means, row_blocks, squared_norms
 
 Scaling = Literal["none", "l2", "centred", "centred-l2", "standard", "minmax"]
 
+_OUTSIZED = 3.0
+"""No column of the boards' features spreads even half as much again as the next widest."""
+
 
 @dataclass(frozen=True)
 class Scaler:
@@ -21,15 +24,18 @@ class Scaler:
     unit_norm: bool
 
     @classmethod
-    def fit(cls, kind: Scaling, rows: Floats) -> Self:
+    def fit(cls, kind: Scaling, rows: Floats, units: Floats | float = 1.0) -> Self:
+        """The columns are first divided by `units`, unless `kind` is "none" or "minmax"."""
         shift, divisor = np.zeros_like(rows[0]), np.ones_like(rows[0])
         if kind == "minmax":
             shift, divisor = rows.min(axis=0), np.ptp(rows, axis=0)
-        elif kind not in ("none", "l2"):
+        elif kind != "none":
+            divisor *= units
+        if kind in ("centred", "centred-l2", "standard"):
             shift = rows.mean(axis=0, dtype=np.float64).astype(rows.dtype)
         if kind in ("centred", "standard"):
-            blocks = row_blocks(rows, rows.shape[1])
-            variance = np.sum([squared_norms((b - shift).T) for b in blocks], axis=0) / len(rows)
+            blocks = ((block - shift) / divisor for block in row_blocks(rows, rows.shape[1]))
+            variance = np.sum([squared_norms(block.T) for block in blocks], axis=0) / len(rows)
             # The floor keeps a nearly constant column from being blown up.
             floored = np.maximum(variance, 1e-4 * variance.mean())
             divisor *= np.sqrt(variance.sum() if kind == "centred" else floored * len(variance))
@@ -47,8 +53,28 @@ class Scaler:
         return scaled * self.divisor + self.shift
 
 
+def column_units(train: TrainingSet) -> Floats:
+    """What to divide each column by, so that none drowns the others. It is 1 for ordinary data.
+
+    A column in other units (grams among kilograms) spreads far more than the next widest does.
+    Such columns are brought down to the widest of the rest. The spread is taken within classes,
+    so a column that is wide because it separates the classes is left alone.
+    """
+    width, means = train.features.shape[1], class_means(train.features, train.labels)
+    blocks = zip(row_blocks(train.features, width), row_blocks(train.labels, width), strict=True)
+    spread = np.sqrt(sum(squared_norms((rows - means[labels]).T) for rows, labels in blocks))
+    ranked = np.sort(spread[spread > 0])[::-1]
+    widest = ranked[: len(ranked) // 4 + 1]
+    ordinary = widest[1:][widest[:-1] > _OUTSIZED * widest[1:]]
+    return np.maximum(spread / ordinary[-1], 1) if len(ordinary) else np.ones(width)
+
+
 def fitted_scaler(train: TrainingSet, kind: Scaling) -> Scaler:
-    return train.shared(("scaler", kind), lambda: Scaler.fit(kind, train.features))
+    def fit() -> Scaler:
+        units = train.shared("column units", lambda: column_units(train))
+        return Scaler.fit(kind, train.features, units)
+
+    return train.shared(("scaler", kind), fit)
 
 
 def scaled_features(train: TrainingSet, kind: Scaling) -> tuple[Scaler, Floats]:
