@@ -13,6 +13,7 @@ from gzsl_bench.api.evidence import (
     Domain,
     Embedding,
     Evidence,
+    Lesson,
     Metric,
     Outcome,
     Reference,
@@ -38,12 +39,13 @@ from gzsl_bench.api.training import Size, TrainingSet
 from gzsl_bench.citations import Citation
 from gzsl_bench.data.arrays import read_arrays
 from gzsl_bench.data.checks import Floats, Ints, Mask
-from gzsl_bench.data.dataset import Dataset
+from gzsl_bench.data.dataset import NO_CLASS, Dataset
 from gzsl_bench.data.sources import BuiltDataset, FolderDataset
 from gzsl_bench.data.synthetic import synthetic_dataset
 from gzsl_bench.errors import DataError, Declined
 
 __all__ = [
+    "NO_CLASS",
     "BuiltDataset",
     "Candidate",
     "Citation",
@@ -60,6 +62,7 @@ __all__ = [
     "FolderDataset",
     "GenerativeEmbedder",
     "Ints",
+    "Lesson",
     "Mask",
     "Method",
     "Metric",

@@ -1,16 +1,16 @@
 """What passes from scorers and embedders to segmenters, and from those to metrics."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, fields
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, fields
 from enum import IntEnum
 from typing import Any, Literal, Self
 
 import numpy as np
 
 from gzsl_bench.api.sharing import Sharing
-from gzsl_bench.data.checks import Floats, Ints
+from gzsl_bench.data.checks import Floats, Ints, Mask
 
-Task = Literal["gzsl", "open-set"]
+Task = Literal["gzsl", "open-set", "zsl"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,6 +76,31 @@ class Evidence(Sharing):
     embedding: Embedding | None
     n_seen: int
     seed: int = 0
+    sources: Mapping[str, Callable[[], Floats]] = field(default_factory=dict, repr=False)
+    """How the harness reads `scores` and `features`, if they are asked for."""
+
+    @property
+    def scores(self) -> Floats:
+        """The embedder's score for each row and class. Declare `needs_scores`."""
+        return self._read("scores")
+
+    @property
+    def features(self) -> Floats:
+        """The batch's rows. Declare `needs_features`."""
+        return self._read("features")
+
+    def _read(self, name: str) -> Floats:
+        if name not in self.sources:
+            raise AttributeError(f"to read `evidence.{name}`, declare `needs_{name} = True`")
+        return self.shared(("source", name), self.sources[name])
+
+
+@dataclass(frozen=True, eq=False)
+class Lesson:
+    """Validation rows for a segmenter to learn from: their evidence, and their true domains."""
+
+    evidence: Evidence
+    is_unseen: Mask
 
 
 class Domain(IntEnum):
@@ -94,11 +119,13 @@ class Candidate(IntEnum):
 
 @dataclass(frozen=True, eq=False)
 class Decision:
-    """For each row, a `Domain`, a novelty score and a `Candidate`."""
+    """For each row, a `Domain`, a novelty score, and either a `Candidate` or any class."""
 
     domain: Ints
     novelty: Floats
-    candidate: Ints
+    candidate: Ints | None = None
+    label: Ints | None = None
+    """Each row's class, by its position."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

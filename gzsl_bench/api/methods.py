@@ -9,7 +9,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 import numpy as np
 from annotated_types import Ge, Gt, Interval
 
-from gzsl_bench.api.evidence import Candidate, Decision, Evidence, Reference, SeenScores
+from gzsl_bench.api.evidence import Candidate, Decision, Evidence, Lesson, Reference, SeenScores
 from gzsl_bench.api.training import Size, TrainingSet
 from gzsl_bench.citations import Citation
 from gzsl_bench.data.arrays import BLOCK_ROWS
@@ -125,6 +125,10 @@ class Segmenter(Method, ABC):
     """None for a segmenter that uses no scorer."""
     default_embedder: ClassVar[str] = "eszsl"
     needs_embedder: ClassVar[bool] = False
+    needs_scores: ClassVar[bool] = False
+    """It reads `evidence.scores`, and so needs an embedder too."""
+    needs_features: ClassVar[bool] = False
+    """It reads `evidence.features`."""
     seen_candidate: ClassVar[Candidate] = Candidate.SCORER_TOP
     """The label that a row gets if it is accepted as seen."""
 
@@ -135,6 +139,13 @@ class Segmenter(Method, ABC):
         It may leave out keys of `search` that have no effect, but adds none.
         """
         return cls.search
+
+    def learn(self, lessons: Sequence[Lesson]) -> object:
+        """Optional: fit on validation rows, before `segment`.
+
+        While its settings are chosen, a segmenter is judged only on rows that it did not learn from.
+        """
+        return self
 
     @abstractmethod
     def segment(self, evidence: Evidence) -> Decision: ...

@@ -54,6 +54,25 @@ def indices(values: object, what: str, count: int, first: int = 0) -> Ints:
     return array.astype(np.int64) - first
 
 
+def labels(values: object, n_classes: int, no_class: int) -> Ints:
+    """Like `indices`, but `no_class` is allowed too."""
+    array = _numbers(values, "labels")
+    has_none = array == no_class
+    found = indices(np.where(has_none, 0, array), "labels", n_classes)
+    return np.where(has_none.reshape(-1), no_class, found)
+
+
+def groups(values: object, n_rows: int) -> Ints:
+    """Groups named in any way, as numbers from 0."""
+    array = np.asarray(values)
+    if array.shape != (n_rows,):
+        raise DataError(f"groups must name one for each of {n_rows} rows, not {array.shape}")
+    if any(name is None or str(name) in ("nan", "<NA>", "NaT") for name in set(array.tolist())):
+        raise DataError("some rows have no group; give each a group of its own")
+    names = array.astype(str) if array.dtype == object else array
+    return np.unique(names, return_inverse=True)[1].astype(np.int64)
+
+
 def distinct_rows(values: object, what: str, count: int, first: int = 0) -> Ints:
     """Like `indices`, for a list that may name each row only once."""
     rows = indices(values, what, count, first)

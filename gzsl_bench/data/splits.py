@@ -6,7 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from gzsl_bench.data.checks import Floats, Ints, Mask
-from gzsl_bench.data.dataset import Dataset
+from gzsl_bench.data.copies import numbered_by_first
+from gzsl_bench.data.dataset import NO_CLASS, Dataset
 from gzsl_bench.digests import derive_seed, digest
 from gzsl_bench.errors import DataError
 
@@ -16,22 +17,34 @@ _ENOUGH_CLASSES = 20
 _FOLDS = 3
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Split:
     """Training rows, and one shuffled batch of seen and unseen rows.
 
     Plugins see a class as its position in `classes`: the seen ones first, then the unseen.
     """
 
-    name: str
     dataset: Dataset
+    seed: int
+    fold: int | None = None
+    """Which validation fold it is, from 1. The final split, which trains on all, has none."""
     train_rows: Ints
+    train_groups: Ints
     batch_rows: Ints
     classes: Ints
     n_seen: int
 
+    @property
+    def is_final(self) -> bool:
+        return self.fold is None
+
+    @property
+    def name(self) -> str:
+        return "test" if self.is_final else f"validation {self.fold}"
+
     def _positions(self, rows: Ints) -> Ints:
-        position = np.zeros(self.classes.max() + 1, dtype=np.int64)
+        # The spare last entry is where `NO_CLASS` points.
+        position = np.full(self.classes.max() + 2, len(self.classes))
         position[self.classes] = np.arange(len(self.classes))
         return position[self.dataset.labels[rows]]
 
@@ -41,17 +54,19 @@ class Split:
 
     @cached_property
     def batch_labels(self) -> Ints:
-        """For metrics only."""
+        """For metrics only. A row of no class has the position after the last class."""
         return self._positions(self.batch_rows)
 
     @property
     def semantics(self) -> Floats | None:
+        """In single precision, like the features."""
         vectors = self.dataset.semantics
-        return None if vectors is None else vectors[self.classes]
+        return None if vectors is None else vectors[self.classes].astype(np.float32)
 
     @cached_property
     def train_digest(self) -> str:
-        return digest(self._rows_digest(self.train_rows), self.train_labels)
+        rows, shared = self._rows_digest(self.train_rows), self.dataset.shares_space
+        return digest(rows, self.train_labels, self.train_groups, shared)
 
     @cached_property
     def batch_digest(self) -> str:
@@ -65,23 +80,22 @@ class Split:
 def final_split(dataset: Dataset, seed: int) -> Split:
     """All of trainval against the test rows."""
     rng = np.random.default_rng(derive_seed(seed, "test batch"))
-    classes = np.concatenate([dataset.seen_classes, dataset.unseen_classes])
-    batch = rng.permutation(dataset.test_rows)
-    return Split("test", dataset, dataset.trainval_rows, batch, classes, len(dataset.seen_classes))
+    return Split(
+        dataset=dataset,
+        seed=seed,
+        train_rows=dataset.trainval_rows,
+        train_groups=dataset.trainval_groups,
+        batch_rows=rng.permutation(dataset.test_rows),
+        classes=np.concatenate([dataset.seen_classes, dataset.unseen_classes]),
+        n_seen=len(dataset.seen_classes),
+    )
 
 
-def validation_splits(dataset: Dataset, seed: int, rows: Ints | None = None) -> list[Split]:
-    """Splits of trainval alone, in which some seen classes play unseen.
-
-    Only the audit passes other `rows`.
-    """
-    rows = dataset.trainval_rows if rows is None else rows
-    rng = np.random.default_rng(derive_seed(seed, "validation"))
-    folds = _class_folds(dataset, rng)
-    return [
-        _validation_split(f"validation {number}", dataset, rows, played, rng)
-        for number, played in enumerate(folds, start=1)
-    ]
+def validation_splits(final: Split) -> list[Split]:
+    """Splits of the final split's training rows alone, in which some seen classes play unseen."""
+    rng = np.random.default_rng(derive_seed(final.seed, "validation"))
+    folds = _class_folds(final.dataset, rng)
+    return [_validation_split(final, fold, played, rng) for fold, played in enumerate(folds, 1)]
 
 
 def _class_folds(dataset: Dataset, rng: np.random.Generator) -> list[Ints]:
@@ -95,36 +109,75 @@ def _class_folds(dataset: Dataset, rng: np.random.Generator) -> list[Ints]:
     return list(np.resize(np.concatenate([first, others]), (_FOLDS, size)))
 
 
-def held_out(labels: Ints, whole_classes: Ints, rng: np.random.Generator) -> Mask:
-    """All rows of `whole_classes`, and a share of every other class's that leaves it a row."""
+def held_out(
+    labels: Ints, whole_classes: Ints, rng: np.random.Generator, groups: Ints | None = None
+) -> Mask:
+    """All rows of `whole_classes`, and a share of every other class's that leaves it a row.
+
+    Among those other classes, a group is held out whole or not at all.
+    """
     chosen = np.isin(labels, whole_classes)
-    for label in np.unique(labels[~chosen]):
-        members = np.flatnonzero(labels == label)
-        count = min(max(round(HOLDOUT_SHARE * len(members)), 1), len(members) - 1)
-        chosen[rng.choice(members, count, replace=False)] = True
+    rest = np.flatnonzero(~chosen)
+    labels = labels[rest]
+    first = np.arange(len(rest)) if groups is None else numbered_by_first(groups[rest])
+    spanning = np.isin(first, first[labels != labels[first]])
+    taken = _held_out_across_classes(labels, first, spanning, rng)
+    for label in np.unique(labels[~spanning]):
+        in_class = labels == label
+        members = np.unique(first[in_class & ~spanning])
+        stays = not taken[in_class & spanning].all()
+        count = min(max(round(HOLDOUT_SHARE * len(members)), 1), len(members) - (not stays))
+        taken[rng.choice(members, count, replace=False)] = True
+    chosen[rest] = taken[first]
     return chosen
 
 
-def _validation_split(
-    name: str, dataset: Dataset, rows: Ints, played: Ints, rng: np.random.Generator
-) -> Split:
+def _held_out_across_classes(
+    labels: Ints, groups: Ints, spanning: Mask, rng: np.random.Generator
+) -> Mask:
+    """A share of the groups that span classes, but none that would take a class's last rows."""
+    taken = np.zeros(len(labels), bool)
+    if not spanning.any():
+        return taken
+    rows = np.flatnonzero(spanning)
+    rows = rows[np.argsort(groups[rows], kind="stable")]
+    members = np.split(rows, np.flatnonzero(np.diff(groups[rows])) + 1)
+    left, wanted = np.bincount(labels), max(round(HOLDOUT_SHARE * len(members)), 1)
+    for number in rng.permutation(len(members)):
+        classes, counts = np.unique(labels[members[number]], return_counts=True)
+        if wanted and (left[classes] > counts).all():
+            left[classes] -= counts
+            taken[members[number]], wanted = True, wanted - 1
+    return taken
+
+
+def _validation_split(final: Split, fold: int, played: Ints, rng: np.random.Generator) -> Split:
+    dataset, rows = final.dataset, final.train_rows
     labels = dataset.labels[rows]
     is_played = np.isin(labels, played)
     if dataset.holdout_rows is None:
-        in_batch = held_out(labels, played, rng)
+        in_batch = held_out(labels, played, rng, final.train_groups)
+        in_training = ~in_batch
     else:
         in_batch = np.isin(rows, dataset.holdout_rows)
-    in_training = ~is_played & ~in_batch
+        in_training = ~is_played & ~in_batch
+        in_batch &= is_played | ~np.isin(final.train_groups, final.train_groups[in_training])
     seen = np.unique(labels[in_training])
     unseen = np.setdiff1d(labels[in_batch], seen)
     if len(seen) < 2 or not len(unseen) or not np.isin(labels[in_batch], seen).any():
         raise DataError(
-            f"{dataset.name}: too few trainval rows to validate on; "
-            "it takes two classes to train, and held-out rows of seen and of unseen classes"
+            f"{dataset.name}: too few trainval rows to validate on; it takes two classes to "
+            "train, and held-out rows of seen and of unseen classes. Copies, and the rows of one "
+            "group, count as one row"
         )
-    classes = np.concatenate([seen, unseen])
-    return Split(
-        name, dataset, rows[in_training], rng.permutation(rows[in_batch]), classes, len(seen)
+    return replace(
+        final,
+        fold=fold,
+        train_rows=rows[in_training],
+        train_groups=numbered_by_first(final.train_groups[in_training]),
+        batch_rows=rng.permutation(rows[in_batch]),
+        classes=np.concatenate([seen, unseen]),
+        n_seen=len(seen),
     )
 
 
@@ -141,10 +194,13 @@ def redrawn(dataset: Dataset, number: int, inside_trainval: bool) -> Dataset:
         # Each row stays on its side, so only the classes that have both sides take part.
         rows = rows[np.isin(dataset.labels[rows], dataset.seen_classes)]
     labels = dataset.labels[rows]
-    classes = np.unique(labels)
+    classes = np.setdiff1d(labels, NO_CLASS)
     share = len(dataset.unseen_classes) / (len(dataset.unseen_classes) + len(dataset.seen_classes))
     unseen = rng.choice(classes, max(round(share * len(classes)), 1), replace=False)
-    in_test = np.isin(rows, dataset.test_rows) if shares_sources else held_out(labels, unseen, rng)
+    if shares_sources:
+        in_test = np.isin(rows, dataset.test_rows)
+    else:
+        in_test = held_out(labels, np.append(unseen, NO_CLASS), rng, dataset.groups_of(rows))
     trainval = rows[~in_test & ~np.isin(labels, unseen)]
     holdout = (
         None if dataset.holdout_rows is None else np.intersect1d(dataset.holdout_rows, trainval)

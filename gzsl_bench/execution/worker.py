@@ -13,7 +13,6 @@ from typing import Any
 import numpy as np
 
 from gzsl_bench.api import Dataset, Task
-from gzsl_bench.data.arrays import map_array
 from gzsl_bench.digests import digest
 from gzsl_bench.errors import GzslError, PluginError, UsageError
 from gzsl_bench.execution.runs import FAILURES, Bench, Finished, Run
@@ -64,8 +63,6 @@ def describe(setup: Setup, run: Run) -> Job:
 def ship(dataset: Dataset, stage_cache: StageCache) -> str:
     """Put a dataset where workers can map it. Features that are a file already stay there."""
     values = {field.name: getattr(dataset, field.name) for field in fields(dataset)}
-    if dataset.features_file is not None:
-        values |= {"features": None, "features_file": str(dataset.features_file.absolute())}
     arrays = {name: v for name, v in values.items() if isinstance(v, np.ndarray)}
     others = {name: value for name, value in values.items() if name not in arrays}
     key = digest("dataset", dataset.fingerprint, others)
@@ -92,9 +89,6 @@ def _bench(setup: Setup) -> Bench:
         )
     values: dict[str, Any] = dict(arrays)
     values |= json.loads(values.pop("others").item())
-    if values["features"] is None:
-        values["features_file"] = Path(values["features_file"])
-        values["features"] = map_array(values["features_file"])
     metrics = [_installed(setup, "metric", name) for name in setup.metrics]
     return Bench(Dataset(**values), stage_cache, setup.device, metrics, no_progress)
 

@@ -52,7 +52,12 @@ class Stage:
             (len(rows), everything.shape[1]), row_blocks(everything, rows), workspace
         )
         vectors = visible_semantics(self.part.method, self.split)
-        return {"features": features, "labels": self.split.train_labels, **vectors}
+        return {
+            "features": features,
+            "labels": self.split.train_labels,
+            "groups": self.split.train_groups,
+            **vectors,
+        }
 
     def _predict(self, model: Any, train: TrainingSet, folder: Path) -> Arrays:
         raise NotImplementedError
@@ -101,6 +106,7 @@ class Stage:
             arrays = self._training_arrays(workspace)
             train = TrainingSet(
                 **{name: guards.read_only(array) for name, array in arrays.items()},
+                shared_space=self.split.dataset.shares_space,
                 seed=self.seed,
                 device=self.device,
                 workspace=workspace,
@@ -208,6 +214,9 @@ class EmbedderStage(Stage):
             stage, settings = self._synthesis
             synthetic = stage.outputs(settings)
             arrays["labels"] = np.concatenate([arrays["labels"], synthetic["labels"]])
+            arrays["groups"] = np.append(
+                arrays["groups"], np.arange(len(arrays["groups"]), len(arrays["labels"]))
+            )
             parts = arrays["features"], synthetic["features"]
             arrays["features"] = gathered(
                 (len(arrays["labels"]), parts[0].shape[1]), parts, workspace

@@ -29,7 +29,7 @@ class Splits:
 
     @classmethod
     def of(cls, dataset: Dataset, seed: int) -> "Splits":
-        return cls(validation_splits(dataset, seed), final_split(dataset, seed))
+        return cls(validation_splits(final := final_split(dataset, seed)), final)
 
     def validation_for(self, pipeline: Pipeline) -> list[Split]:
         return self.validation[: 1 if pipeline.generative or pipeline.outside else None]
