@@ -1,4 +1,4 @@
-"""The two papers that several methods come from."""
+"""The papers that several methods come from."""
 
 from gzsl_bench.api import Citation
 
@@ -16,4 +16,12 @@ WANG = Citation(
     venue="arXiv",
     year=2020,
     url="https://arxiv.org/abs/2002.00226",
+)
+SCHEIRER = Citation(
+    title="Probability Models for Open Set Recognition",
+    authors=("Walter J. Scheirer", "Lalit P. Jain", "Terrance E. Boult"),
+    venue="IEEE TPAMI",
+    year=2014,
+    url="https://doi.org/10.1109/TPAMI.2014.2321392",
+    code="https://github.com/ljain2/libsvm-openset",
 )

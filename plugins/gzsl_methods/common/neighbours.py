@@ -13,7 +13,7 @@ _SHARED_NEIGHBOURS = 32
 
 @dataclass
 class OnNeighbours(Scorer):
-    """A training row's own neighbours leave it out, so no refit is needed for the reference."""
+    """A training row's neighbours leave out its whole group, so the reference needs no refit."""
 
     scaling: Scaling = "centred-l2"
     k: Count = 10
@@ -21,22 +21,27 @@ class OnNeighbours(Scorer):
     def index(self, train: TrainingSet) -> tuple[Floats, Ints]:
         """Keep the rows. Returns each one's distances to its nearest others, and which they are."""
         self.scaler_, self.rows_ = scaled_features(train, self.scaling)
-        self.k_ = min(self.k, len(self.rows_) - 1)
+        groups = np.unique(train.groups, return_inverse=True)[1]
+        if not groups.any():
+            groups = np.arange(len(groups))
+        strangers = len(groups) - int(np.bincount(groups).max())
+        self.k_ = min(self.k, strangers)
         # Small values of k share one search.
-        count = min(max(self.k_, _SHARED_NEIGHBOURS), len(self.rows_) - 1) + 1
+        count = min(max(self.k_, _SHARED_NEIGHBOURS), strangers)
         key = ("neighbours", self.scaling, count)
-        distances, others = train.shared(key, lambda: self._nearest(self.rows_, count))
-        # Among identical rows, a row need not be its own first neighbour.
-        order = np.argsort(others == np.arange(len(others))[:, None], axis=1, kind="stable")
-        return pick(distances, order[:, : self.k_]), pick(others, order[:, : self.k_])
+        distances, others = train.shared(key, lambda: self._nearest(self.rows_, count, groups))
+        return distances[:, : self.k_], others[:, : self.k_]
 
     def neighbours(self, features: Floats) -> tuple[Floats, Ints]:
         return self._nearest(self.scaler_(features), self.k_)
 
-    def _nearest(self, rows: Floats, count: int) -> tuple[Floats, Ints]:
+    def _nearest(self, rows: Floats, count: int, groups: Ints | None = None) -> tuple[Floats, Ints]:
+        """With `groups`, the rows are the training rows, and each skips its own group."""
         distances, indices = [], []
-        for block in row_blocks(rows, len(self.rows_)):
-            squared = squared_distances(block, self.rows_)
+        for block in row_blocks(np.arange(len(rows)), len(self.rows_)):
+            squared = squared_distances(rows[block], self.rows_)
+            if groups is not None:
+                squared[groups[block, None] == groups] = np.inf
             near = np.argpartition(squared, count - 1, axis=1)[:, :count]
             near = pick(near, np.argsort(pick(squared, near), axis=1, kind="stable"))
             distances.append(np.sqrt(pick(squared, near)))

@@ -70,6 +70,6 @@ def _has_spread(values: Floats) -> bool:
     return len(values) > 1 and bool(np.ptp(values) > 1e-6 * np.abs(values).max())
 
 
-def by_class(values: Floats, labels: Ints, n_classes: int) -> list[Floats]:
+def by_class(values: np.ndarray, labels: Ints, n_classes: int) -> list[np.ndarray]:
     ends = np.cumsum(np.bincount(labels, minlength=n_classes))
     return np.split(values[np.argsort(labels, kind="stable")], ends[:-1])

@@ -16,7 +16,11 @@ class AttributeBaseline(OnMapping, Scorer):
     """The distance to the nearest seen class's vector, after direct mapping."""
 
     name = "attribute-baseline"
-    citation = f"{DONG}, Table 4"
+    display_name = "Attribute baseline"
+    citation = DONG
+    checked = (
+        "From a description alone: Table 4's text. Its regression equals scikit-learn's ridge."
+    )
     uses_semantics = True
 
     def score(self, features: Floats) -> SeenScores:

@@ -13,7 +13,9 @@ class BinarySvm(OnSvm):
     """The largest decision value of one-vs-rest SVMs."""
 
     name = "binary-svm"
-    citation = f"{DONG}, Table 4"
+    display_name = "Binary SVM"
+    citation = DONG
+    checked = "From a description alone. Its decisions equal scikit-learn's SVC's to 1e-3."
 
     def score(self, features: Floats) -> SeenScores:
         return by_best_class(self.decisions(features))

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from gzsl_bench.api import Floats, Positive, Scorer, SeenScores
+from gzsl_bench.api import Citation, Floats, Positive, Scorer, SeenScores
 from gzsl_methods.common.classifier import OnSoftmax, log_sum_exp
 from gzsl_methods.common.geometry import top_classes
 
@@ -14,7 +14,16 @@ class Energy(OnSoftmax, Scorer):
     temperature: Positive = 1.0
 
     name = "energy"
-    citation = "Liu et al., NeurIPS 2020"
+    display_name = "Energy"
+    citation = Citation(
+        title="Energy-based Out-of-distribution Detection",
+        authors=("Weitang Liu", "Xiaoyun Wang", "John D. Owens", "Yixuan Li"),
+        venue="NeurIPS",
+        year=2020,
+        url="https://arxiv.org/abs/2010.03759",
+        code="https://github.com/wetliu/energy_ood",
+    )
+    checked = "From a description alone. On CUB it reaches the AUROC of pytorch-ood's."
 
     def score(self, features: Floats) -> SeenScores:
         logits = self.logits(features)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Self
 
-from gzsl_bench.api import Floats, Ints, Reference, SeenScores, TrainingSet
+from gzsl_bench.api import Citation, Floats, Ints, Reference, SeenScores, TrainingSet
 from gzsl_methods.common.neighbours import OnNeighbours, vote
 
 
@@ -12,7 +12,16 @@ class NearestNeighbours(OnNeighbours):
     """The distance to the k-th nearest training row."""
 
     name = "knn"
-    citation = "Sun et al., ICML 2022"
+    display_name = "KNN"
+    citation = Citation(
+        title="Out-of-Distribution Detection with Deep Nearest Neighbors",
+        authors=("Yiyou Sun", "Yifei Ming", "Xiaojin Zhu", "Yixuan Li"),
+        venue="ICML",
+        year=2022,
+        url="https://arxiv.org/abs/2204.06507",
+        code="https://github.com/deeplearning-wisc/knn-ood",
+    )
+    checked = "From a description alone. Its distances equal scikit-learn's."
     search = {"k": (1, 3, 10, 20)}
 
     def fit(self, train: TrainingSet) -> Self:

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from gzsl_bench.api import Floats, Ints, Reference, SeenScores, TrainingSet
+from gzsl_bench.api import Citation, Floats, Ints, Reference, SeenScores, TrainingSet
 from gzsl_methods.common.neighbours import OnNeighbours
 
 
@@ -14,7 +14,15 @@ class LocalOutlierFactor(OnNeighbours):
     """The local outlier factor. It gives novelty alone; an embedder names the classes."""
 
     name = "lof"
-    citation = "Breunig et al., SIGMOD 2000"
+    display_name = "LOF"
+    citation = Citation(
+        title="LOF: Identifying Density-Based Local Outliers",
+        authors=("Markus M. Breunig", "Hans-Peter Kriegel", "Raymond T. Ng", "Jörg Sander"),
+        venue="SIGMOD",
+        year=2000,
+        url="https://doi.org/10.1145/342009.335388",
+    )
+    checked = "From a description alone. Its factors equal scikit-learn's."
     names_classes = False
     search = {"k": (3, 10, 30)}
 

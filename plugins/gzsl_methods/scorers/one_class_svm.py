@@ -5,7 +5,7 @@ from typing import Annotated, Self
 
 from annotated_types import Interval
 
-from gzsl_bench.api import Floats, Positive, Scorer, SeenScores, TrainingSet
+from gzsl_bench.api import Citation, Floats, Positive, Scorer, SeenScores, TrainingSet
 from gzsl_methods.common.ranking import by_best_class
 from gzsl_methods.common.scaling import Scaling, fitted_scaler
 from gzsl_methods.svm.one_class import OneClassMachines
@@ -20,7 +20,21 @@ class OneClassSvm(Scorer):
     nu: Annotated[float, Interval(gt=0, lt=1)] = 0.5
 
     name = "one-class-svm"
-    citation = "Schölkopf et al., Neural Computation 2001"
+    display_name = "One-class SVM"
+    citation = Citation(
+        title="Estimating the Support of a High-Dimensional Distribution",
+        authors=(
+            "Bernhard Schölkopf",
+            "John C. Platt",
+            "John Shawe-Taylor",
+            "Alex J. Smola",
+            "Robert C. Williamson",
+        ),
+        venue="Neural Computation",
+        year=2001,
+        url="https://doi.org/10.1162/089976601750264965",
+    )
+    checked = "From a description alone. The machines are scikit-learn's."
     search = {"gamma": (0.1, 0.3, 1.0)}
 
     def fit(self, train: TrainingSet) -> Self:

@@ -11,7 +11,7 @@ from typing import Self
 
 import numpy as np
 
-from gzsl_bench.api import Count, Floats, Scorer, SeenScores, Size, TrainingSet
+from gzsl_bench.api import Citation, Count, Floats, Scorer, SeenScores, Size, TrainingSet
 from gzsl_methods.common import geometry
 from gzsl_methods.common.classifier import OnSoftmax, log_softmax
 from gzsl_methods.common.weibull import WeibullTails, by_class
@@ -26,7 +26,16 @@ class OpenMax(OnSoftmax, Scorer):
     """α."""
 
     name = "openmax"
-    citation = "Bendale and Boult, CVPR 2016"
+    display_name = "OpenMax"
+    citation = Citation(
+        title="Towards Open Set Deep Networks",
+        authors=("Abhijit Bendale", "Terrance E. Boult"),
+        venue="CVPR",
+        year=2016,
+        url="https://arxiv.org/abs/1511.06233",
+        code="https://github.com/abhijitbendale/OSDN",
+    )
+    checked = "From a description alone. On CUB it reaches the AUROC of pytorch-ood's."
     search = {"decay": OnSoftmax.search["decay"], "revised": (1, 3, 10)}
 
     def memory(self, size: Size) -> int:

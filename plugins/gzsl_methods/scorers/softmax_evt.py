@@ -10,11 +10,17 @@ from typing import Self
 
 import numpy as np
 
-from gzsl_bench.api import Count, Floats, Positive, Scorer, SeenScores, TrainingSet
+from gzsl_bench.api import Count, Floats, Ints, Positive, Scorer, SeenScores, TrainingSet
 from gzsl_methods.common.citations import WANG
 from gzsl_methods.common.classifier import OnSoftmax, log_softmax
-from gzsl_methods.common.geometry import pick, squared_distances, squared_norms, top_classes
-from gzsl_methods.common.scaling import class_residuals, scaled_means
+from gzsl_methods.common.geometry import (
+    class_means,
+    pick,
+    squared_distances,
+    squared_norms,
+    top_classes,
+)
+from gzsl_methods.common.scaling import scaled_means
 from gzsl_methods.common.weibull import WeibullTails, by_class
 
 
@@ -24,25 +30,33 @@ class SoftmaxEvt(OnSoftmax, Scorer):
 
     temperature: Positive = 1.0
     tail: Count = 20
+    leave_out: bool = True
+    """A row's group pulls its centroid closer, so measure from the centroid of the other groups."""
 
     name = "softmax-evt"
+    display_name = "Softmax + EVT"
     citation = WANG
+    checked = "From a description alone: the paper's equations. No code is public."
     search = {**OnSoftmax.search, "temperature": (0.25, 0.5, 1.0, 2.0)}
+    presets = {"paper": {**search, "scaling": ("none",), "leave_out": (False,)}}
 
     def fit(self, train: TrainingSet) -> Self:
         super().fit(train)
         self.centroids_ = scaled_means(train, self.scaling)[1].astype(np.float32)
-        distances = train.shared(("distances", self.scaling), lambda: self._own_distances(train))
+        key = ("distances", self.scaling, self.leave_out)
+        distances = train.shared(key, lambda: self._own_distances(train))
         self.tails_ = WeibullTails.fit(distances, self.tail)
         return self
 
     def _own_distances(self, train: TrainingSet) -> list[Floats]:
-        residuals = class_residuals(train, self.scaler_, self.centroids_)
-        distances = np.sqrt(np.concatenate([squared_norms(block) for block in residuals]))
-        counts = np.bincount(train.labels)[train.labels]
-        # A row pulls its own centroid closer; this is its distance to the centroid of the others.
-        distances = distances * counts / np.maximum(counts - 1, 1)
-        return by_class(distances[counts > 1], train.labels[counts > 1], train.n_classes)
+        distances = []
+        classes = by_class(np.arange(len(train.labels)), train.labels, train.n_classes)
+        for members, centroid in zip(classes, self.centroids_, strict=True):
+            residuals = self.scaler_(train.features[members]) - centroid
+            if self.leave_out:
+                residuals = _from_other_groups(residuals, train.groups[members])
+            distances.append(np.sqrt(squared_norms(residuals)))
+        return distances
 
     def score(self, features: Floats) -> SeenScores:
         log_probability = log_softmax(self.temperature * self.logits(features))
@@ -52,3 +66,13 @@ class SoftmaxEvt(OnSoftmax, Scorer):
             pick(squared_distances(self.scaler_(features), self.centroids_), classes)
         )
         return SeenScores(-best[:, 0], classes, np.exp(best), self.tails_.cdf(distances, classes))
+
+
+def _from_other_groups(residuals: Floats, groups: Ints) -> Floats:
+    """One class's rows less the mean of its other groups. Empty if it has one group."""
+    _, groups, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    if len(sizes) == 1:
+        return residuals[:0]
+    # The residuals sum to zero, so the others' sum is minus the group's.
+    pulls = class_means(residuals, groups) * (sizes / (len(groups) - sizes))[:, None]
+    return residuals + pulls[groups]

@@ -12,7 +12,7 @@ from typing import Self
 import numpy as np
 
 from gzsl_bench.api import Floats, Positive, Reference, SeenScores, TrainingSet
-from gzsl_methods.common.citations import DONG
+from gzsl_methods.common.citations import SCHEIRER
 from gzsl_methods.common.geometry import pick, row_blocks, top_classes
 from gzsl_methods.common.weibull import WeibullTails
 from gzsl_methods.svm.machines import OnSvm
@@ -31,7 +31,12 @@ class WSvm(OnSvm):
     """Scheirer's veto by a one-class SVM for each class, which Dong et al. omit."""
 
     name = "wsvm"
-    citation = f"Scheirer et al., TPAMI 2014; as used by {DONG}"
+    display_name = "W-SVM"
+    citation = SCHEIRER
+    checked = (
+        "From a description alone: Dong et al.'s. Its SVMs equal scikit-learn's, its tails scipy's."
+    )
+    presets = {"paper": {**OnSvm.search, "scaling": ("none",)}}
 
     def fit(self, train: TrainingSet) -> Self:
         super().fit(train)

@@ -17,7 +17,9 @@ class Bootstrap(Segmenter):
     quantile: Share = 0.05
 
     name = "bootstrap"
+    display_name = "Bootstrap"
     citation = DONG
+    checked = "Against the authors' demo as read. It departs from their paper, which is followed."
     default_scorer = "wsvm"
     default_embedder = "dm"
     search = {"quantile": (0.01, 0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.35, 0.4, 0.5, 0.6)}

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from gzsl_bench.api import Decision, Evidence, Mask, Segmenter, Share
+from gzsl_methods.common.citations import SCHEIRER
 from gzsl_methods.segmenters.gating import decide
 
 
@@ -13,7 +14,9 @@ class Fixed(Segmenter):
     threshold: Share = 0.1
 
     name = "fixed"
-    citation = "Scheirer et al., TPAMI 2014"
+    display_name = "Fixed threshold"
+    citation = SCHEIRER
+    checked = "On Dong et al.'s own W-SVM scores for AWA1, it gives their open-set F1 of 80.2."
     default_scorer = "wsvm"
     default_embedder = "dm"
     search = {"threshold": (0.001, 0.01, *(step / 20 for step in range(1, 20)), 0.98, 0.99, 0.999)}

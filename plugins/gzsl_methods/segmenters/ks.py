@@ -31,7 +31,9 @@ class KolmogorovSmirnov(Segmenter):
     """The threshold if `start` is "fixed": the paper's variant A."""
 
     name = "ks"
+    display_name = "Bootstrap + K-S"
     citation = DONG
+    checked = "Against the authors' demo as read. It departs from their paper, which is followed."
     default_scorer = "wsvm"
     default_embedder = "dm"
     transductive = True

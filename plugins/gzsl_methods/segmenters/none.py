@@ -8,6 +8,9 @@ class NoSegmenter(Segmenter):
     """No gate: every row takes the embedder's best class."""
 
     name = "none"
+    display_name = "No gate"
+    citation = "gzsl-bench, docs/methods.md"
+    checked = "It has no paper: it is the arg max of the embedder's scores."
     needs_embedder = True
     seen_candidate = Candidate.BEST_SEEN
 

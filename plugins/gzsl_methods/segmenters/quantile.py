@@ -15,6 +15,9 @@ class Quantile(Segmenter):
     accept: Share = 0.8
 
     name = "quantile"
+    display_name = "Novelty threshold"
+    citation = "gzsl-bench, docs/methods.md"
+    checked = "It has no paper. Its rate is measured on held-out rows, with every scorer."
     default_scorer = "msp"
     search = {"accept": tuple(step / 40 for step in range(8, 40))}
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from gzsl_bench.api import Candidate, Decision, Evidence, SearchSpace, Segmenter
+from gzsl_bench.api import Candidate, Citation, Decision, Evidence, SearchSpace, Segmenter
 from gzsl_methods.segmenters.gating import decide, margin, offsets
 
 
@@ -14,7 +14,16 @@ class Stacking(Segmenter):
     offset: float = 0.0
 
     name = "stacking"
-    citation = "Chao et al., ECCV 2016"
+    display_name = "Calibrated stacking"
+    citation = Citation(
+        title="An Empirical Study and Analysis of Generalized Zero-Shot Learning "
+        "for Object Recognition in the Wild",
+        authors=("Wei-Lun Chao", "Soravit Changpinyo", "Boqing Gong", "Fei Sha"),
+        venue="ECCV",
+        year=2016,
+        url="https://arxiv.org/abs/1605.04253",
+    )
+    checked = "From a description alone."
     needs_embedder = True
     seen_candidate = Candidate.BEST_SEEN
     search = {"offset": (0.0, 0.1, 0.2)}

@@ -39,7 +39,9 @@ class ThresholdDistribution(Segmenter):
     offset: float = 0.0
 
     name = "threshold-dist"
+    display_name = "Domain segmentation"
     citation = WANG
+    checked = "From a description alone: the paper's equations. No code is public."
     default_scorer = "softmax-evt"
     default_embedder = "mlp-prototype"
     seen_candidate = Candidate.BEST_SEEN

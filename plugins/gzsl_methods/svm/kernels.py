@@ -1,5 +1,6 @@
-"""The RBF kernel over one set of training rows, as the SVM solver needs it."""
+"""The RBF kernel: over one set of training rows for the solver, and over new rows afterwards."""
 
+from dataclasses import dataclass
 from itertools import combinations_with_replacement
 
 import numpy as np
@@ -10,6 +11,20 @@ from gzsl_methods.common.geometry import row_blocks, squared_distances, squared_
 _BLOCK = 1000
 """Not a power of two, whose stride would make a transposed copy slow."""
 _CACHED_CELLS = 2**16
+
+
+@dataclass(frozen=True)
+class KernelSums:
+    """Σ weight · k(support row, row), with a column of weights for each sum."""
+
+    gamma: float
+    centre: Floats
+    support: Floats
+    weights: Floats
+
+    def __call__(self, rows: Floats) -> Floats:
+        blocks = (block - self.centre for block in row_blocks(rows, len(self.support)))
+        return np.concatenate([_rbf(self.gamma, b, self.support) @ self.weights for b in blocks])
 
 
 class Kernel:
@@ -24,20 +39,18 @@ class Kernel:
         self.gram = np.empty((len(rows), len(rows)), rows.dtype)
         spans = [slice(start, start + _BLOCK) for start in range(0, len(rows), _BLOCK)]
         for left, right in combinations_with_replacement(spans, 2):
-            tile = self._between(self.rows[left], self.rows[right])
+            tile = _rbf(self.gamma, self.rows[left], self.rows[right])
             self.gram[right, left], self.gram[left, right] = tile.T, tile
-
-    def _between(self, left: Floats, right: Floats) -> Floats:
-        values = squared_distances(left, right)
-        values *= -self.gamma
-        return np.exp(values, out=values)
 
     def among(self, members: Ints) -> Floats:
         """The square matrix of some training rows, in the double precision that libsvm takes."""
         matrix, step = np.empty((len(members), len(members))), _CACHED_CELLS // len(members) + 1
+        # Scattered reads are the cost, so one triangle is read and mirrored.
         for start in range(0, len(members), step):
-            cells = members[start : start + step, None] * len(self.gram) + members
-            matrix[start : start + step] = self.gram.take(cells)
+            band = slice(start, start + step)
+            cells = members[band, None] * len(self.gram) + members[start:]
+            tile = self.gram.take(cells, mode="wrap")
+            matrix[start:, band], matrix[band, start:] = tile.T, tile
         return matrix
 
     def expansion(self, members: Ints, weights: Floats) -> Floats:
@@ -47,9 +60,13 @@ class Kernel:
         layout = (weights.astype(self.rows.dtype), members, [0, len(members)])
         return (csr_array(layout, shape=(1, len(self.rows))) @ self.gram)[0]
 
-    def expansions(self, rows: Floats, weights: Floats) -> Floats:
-        """The same for new rows, and a column of weights (over all training rows) for each sum."""
+    def sums(self, weights: Floats) -> KernelSums:
+        """The same for new rows, from training rows × sums. It does not hold the matrix."""
         used = weights.any(axis=1)
-        support, weights = self.rows[used], weights[used]
-        blocks = row_blocks(rows, len(support))
-        return np.concatenate([self._between(b - self.centre, support) @ weights for b in blocks])
+        return KernelSums(self.gamma, self.centre, self.rows[used], weights[used])
+
+
+def _rbf(gamma: float, left: Floats, right: Floats) -> Floats:
+    values = squared_distances(left, right)
+    values *= -gamma
+    return np.exp(values, out=values)

@@ -9,7 +9,7 @@ import numpy as np
 from gzsl_bench.api import Floats, Ints, Positive, Scorer, Size, TrainingSet
 from gzsl_methods.common.geometry import LARGE_CELLS, row_blocks
 from gzsl_methods.common.scaling import Scaling, fitted_scaler
-from gzsl_methods.svm.kernels import Kernel
+from gzsl_methods.svm.kernels import Kernel, KernelSums
 from gzsl_methods.svm.linear import LinearProblem
 from gzsl_methods.svm.rbf import FOLDS, fit_one_vs_rest
 
@@ -17,6 +17,14 @@ MAX_RBF_ROWS = 32_000
 """A Gram matrix of this many rows takes 4.1 GB."""
 _FULL_SEARCH_ROWS = 12_000
 _ENOUGH_HELD_ROWS = 30
+
+
+@dataclass(frozen=True)
+class LinearSums:
+    weights: Floats
+
+    def __call__(self, rows: Floats) -> Floats:
+        return rows @ self.weights
 
 
 @dataclass
@@ -50,12 +58,11 @@ class OnSvm(Scorer):
         if self.kernel == "linear":
             self._fit_linear(train)
             return self
-        self.kernel_ = self._prepared(train, lambda rows: Kernel(self.gamma, rows))
-        self.weights_, self.intercepts_, self.held_out_ = fit_one_vs_rest(
-            self.kernel_, train, self.C
-        )
+        kernel = self._prepared(train, lambda rows: Kernel(self.gamma, rows))
+        weights, self.intercepts_, self.held_out_ = fit_one_vs_rest(kernel, train, self.C)
+        self.sums_: KernelSums | LinearSums = kernel.sums(weights)
         self.held_rows_ = np.arange(len(train.labels))
-        self.support_counts_ = (self.weights_ > 0).sum(axis=0), (self.weights_ < 0).sum(axis=0)
+        self.support_counts_ = (weights > 0).sum(axis=0), (weights < 0).sum(axis=0)
         return self
 
     def _prepared(self, train: TrainingSet, prepare: Any) -> Any:
@@ -74,8 +81,8 @@ class OnSvm(Scorer):
         held: list[Ints] = [np.flatnonzero(fold == number) for number in range(count)]
         solutions = [problem.solve(self.C, fold != number) for number in range(count)]
         whole = problem.solve(self.C, start=np.mean(solutions, axis=0))
-        self.kernel_, self.weights_, self.intercepts_ = None, whole[:-1], whole[-1]
-        # A class's only row cannot be held out.
+        self.sums_, self.intercepts_ = LinearSums(whole[:-1]), whole[-1]
+        # A class's only group of rows cannot be held out.
         pairs = zip([*held, np.flatnonzero(fold < 0)], [*solutions, whole], strict=True)
         self.held_rows_ = np.concatenate([*held, np.flatnonzero(fold < 0)])
         self.held_out_ = np.concatenate(
@@ -90,8 +97,4 @@ class OnSvm(Scorer):
         self.support_counts_ = (inside & is_own).sum(axis=0), (inside & ~is_own).sum(axis=0)
 
     def decisions(self, features: Floats) -> Floats:
-        rows = self.scaler_(features)
-        sums = (
-            self.kernel_.expansions(rows, self.weights_) if self.kernel_ else rows @ self.weights_
-        )
-        return sums + self.intercepts_
+        return self.sums_(self.scaler_(features)) + self.intercepts_

@@ -5,7 +5,7 @@ import numpy as np
 from gzsl_bench.api import Floats, TrainingSet
 from gzsl_methods.common.scaling import Scaler
 from gzsl_methods.common.weibull import WeibullTails
-from gzsl_methods.svm.kernels import Kernel
+from gzsl_methods.svm.kernels import Kernel, KernelSums
 
 
 class OneClassMachines:
@@ -15,24 +15,27 @@ class OneClassMachines:
         from sklearn.svm import OneClassSVM
 
         self._scaler = scaler
-        self._machines: list[tuple[Kernel, Floats, float]] = []
+        self._machines: list[KernelSums] = []
         own_decisions = []
         for label in range(train.n_classes):
-            kernel = Kernel(gamma, scaler(train.features[train.labels == label]))
+            members = train.labels == label
+            kernel = Kernel(gamma, scaler(train.features[members]))
             gram = kernel.gram
             machine = OneClassSVM(kernel="precomputed", nu=nu).fit(gram)
             weights = np.zeros((len(gram), 1), np.float32)
             weights[machine.support_, 0] = machine.dual_coef_[0]
-            level = max(float(machine.offset_[0]), 1e-12)
-            self._machines.append((kernel, weights, level))
-            # Without each row's own term, which no new row has.
-            own_decisions.append((gram @ weights - weights)[:, 0] / level - 1)
+            weights /= max(float(machine.offset_[0]), 1e-12)
+            self._machines.append(kernel.sums(weights))
+            # Without the terms of each row's own group, which no new row has.
+            groups = train.groups[members]
+            gram[groups[:, None] == groups] = 0
+            own_decisions.append((gram @ weights)[:, 0] - 1)
         self._tails = WeibullTails.fit([-values for values in own_decisions], 20)
 
     def decisions(self, features: Floats) -> Floats:
         """Rows × classes: 0 on a class's boundary, and -1 far outside it."""
         rows = self._scaler(features)
-        return np.hstack([k.expansions(rows, w) / level - 1 for k, w, level in self._machines])
+        return np.hstack([sums(rows) for sums in self._machines]) - 1
 
     def inclusion(self, features: Floats) -> Floats:
         """Rows × classes: the Weibull probability of lying inside each class."""

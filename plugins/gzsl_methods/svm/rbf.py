@@ -16,9 +16,13 @@ from gzsl_methods.svm.kernels import Kernel
 
 FOLDS = 3
 MAX_WORKING_ROWS = 12_000
-_TOLERANCE = 2e-4
+_TOLERANCE = 1e-3
+"""libsvm's default. Decision values are then right to about half of it."""
+_FOLD_TOLERANCE = 2e-2
+"""Out-of-fold values only feed tails and quantiles, whose sampling error is far larger."""
 _SPARE_ROWS = 96
 _MAX_FIRST_ROWS = 600
+_MAX_LEAP_ROWS = 900
 _CACHE_MB = 600
 _ROUNDS_WITH_PRUNING = 6
 
@@ -50,11 +54,16 @@ def fit_one_vs_rest(
         likeness = kernel.expansion(members, np.ones(len(members)))
         guess = signs * (likeness - np.median(likeness[members]))
         everyone = np.ones(n_rows, bool)
-        support, dual, intercept, values = _solve(kernel, cost, signs, everyone, members[:0], guess)
+        support, dual, intercept, values = _solve(
+            kernel, cost, signs, everyone, members[:0], guess, _TOLERANCE
+        )
         weights[label, support], held_out[label] = dual, values
         for held in (fold == number for number in range(FOLDS)):
-            start = support[~held[support]]
-            *_, without_fold = _solve(kernel, cost, signs, ~held, start, signs * values)
+            kept = ~held[support]
+            guess = signs * kernel.expansion(support[kept], dual[kept])
+            *_, without_fold = _solve(
+                kernel, cost, signs, ~held, support[kept], guess, _FOLD_TOLERANCE
+            )
             held_out[label, held] = without_fold[held]
         return intercept
 
@@ -63,43 +72,56 @@ def fit_one_vs_rest(
 
 
 def _solve(
-    kernel: Kernel, cost: float, signs: Ints, allowed: Mask, kept: Ints, margins: Floats
+    kernel: Kernel,
+    cost: float,
+    signs: Ints,
+    allowed: Mask,
+    kept: Ints,
+    margins: Floats,
+    tolerance: float,
 ) -> tuple[Ints, Floats, float, Floats]:
     """The support, its weights, the intercept and all rows' decision values.
 
     Starts from the rows `kept` and those with the lowest guessed `margins`.
     """
-    rounds, spare = 0, len(kept) // 3 or min(int((signs > 0).sum()), _MAX_FIRST_ROWS)
+    rounds, spare = 0, len(kept) * 2 // 5 or min(int((signs > 0).sum()), _MAX_FIRST_ROWS)
     while True:
         working = _working_set(signs, allowed, kept, margins, max(spare, _SPARE_ROWS))
         if len(working) > MAX_WORKING_ROWS:
             raise Declined(f"one class's SVM needs more than {MAX_WORKING_ROWS:,} working rows")
-        positions, dual, intercept = _libsvm(kernel.among(working), signs[working], cost)
+        positions, dual, intercept = _libsvm(kernel.among(working), signs[working], cost, tolerance)
         support = working[positions]
         values = kernel.expansion(support, dual) + intercept
         margins = signs * values
-        violating = allowed & (margins < 1 - _TOLERANCE)
+        violating = allowed & (margins < 1 - tolerance)
         violating[working] = False
         if not violating.any():
             return support, dual, intercept, values
         rounds += 1
         # Room for the violators and for a few rows that they will push inside the margin.
-        spare = min(int(violating.sum()) + len(support) // 10, len(support) * 3 // 4)
+        # A small set may triple, which saves rounds. A large one costs too much to overshoot.
+        most = max(min(len(support) * 9 // 4, _MAX_LEAP_ROWS), len(support) * 3 // 4)
+        spare = min(int(violating.sum()) + len(support) // 10, most)
         # After a few rounds the set only grows, which rules out cycling.
         kept = support if rounds < _ROUNDS_WITH_PRUNING else working
 
 
-def _libsvm(gram: Floats, signs: Ints, cost: float) -> tuple[Ints, Floats, float]:
-    """scikit-learn's own binding: at this size, `SVC.fit` spends most of its time on checks."""
-    from sklearn.svm import _libsvm as libsvm
+def _libsvm(gram: Floats, signs: Ints, cost: float, tolerance: float) -> tuple[Ints, Floats, float]:
+    """The support, its weights and the intercept, for one kernel matrix."""
+    from sklearn import svm
 
-    libsvm.set_verbosity_wrap(0)
     targets = (signs > 0).astype(np.float64)
-    support, _, _, dual, intercept, *_ = libsvm.fit(
-        gram, targets, kernel="precomputed", C=cost, tol=_TOLERANCE, cache_size=_CACHE_MB
-    )
-    # libsvm's positive side is the lower label.
-    return support, -dual[0], -float(intercept[0])
+    options = {"C": cost, "tol": tolerance, "shrinking": False, "cache_size": _CACHE_MB}
+    try:
+        # scikit-learn's private binding: at this size, `SVC.fit` spends most of its time on checks.
+        svm._libsvm.set_verbosity_wrap(0)
+        fitted = svm._libsvm.fit(gram, targets, kernel="precomputed", **options)
+        support, _, _, dual, intercept, *_ = fitted
+        # libsvm's positive side is the lower label.
+        return support, -dual[0], -float(intercept[0])
+    except (AttributeError, TypeError, ValueError):
+        machine = svm.SVC(kernel="precomputed", **options).fit(gram, targets)
+        return machine.support_, machine.dual_coef_[0], float(machine.intercept_[0])
 
 
 def _working_set(signs: Ints, allowed: Mask, kept: Ints, margins: Floats, spare: int) -> Ints:
