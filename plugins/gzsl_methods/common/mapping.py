@@ -30,12 +30,15 @@ class OnMapping(Method):
     def fit(self, train: TrainingSet) -> Self:
         self.scaler_, means = scaled_means(train, self.scaling)
         self.seen_vectors_ = train.semantics
-        self.centre_ = train.semantics.mean(axis=0)
-        gram = means @ means.T
-        gram += self.ridge * (gram.diagonal().mean() or 1.0) * np.eye(len(gram))
-        weights = means.T @ np.linalg.solve(gram, train.semantics - self.centre_)
-        self.weights_ = weights.astype(np.float32)
+        self.centre_, duals = self.regress(means @ means.T, train.semantics.astype(np.float64))
+        self.weights_ = (means.T @ duals).astype(np.float32)
         return self
+
+    def regress(self, gram: Floats, vectors: Floats) -> tuple[Floats, Floats]:
+        """The intercept, and the weight of each class mean."""
+        centre = vectors.mean(axis=0)
+        ridge = self.ridge * (gram.diagonal().mean() or 1.0)
+        return centre, np.linalg.solve(gram + ridge * np.eye(len(gram)), vectors - centre)
 
     def closeness(self, features: Floats, semantics: Floats) -> Floats:
         images: Floats = self.scaler_(features) @ self.weights_

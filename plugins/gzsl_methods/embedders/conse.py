@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gzsl_bench.api import Count, Embedder, Floats
+from gzsl_bench.api import Citation, Count, Embedder, Floats
 from gzsl_methods.common.classifier import OnSoftmax, log_softmax
 from gzsl_methods.common.geometry import unit_rows
 
@@ -16,7 +16,24 @@ class Conse(OnSoftmax, Embedder):
     top: Count = 10
 
     name = "conse"
-    citation = "Norouzi et al., ICLR 2014"
+    display_name = "ConSE"
+    citation = Citation(
+        title="Zero-Shot Learning by Convex Combination of Semantic Embeddings",
+        authors=(
+            "Mohammad Norouzi",
+            "Tomas Mikolov",
+            "Samy Bengio",
+            "Yoram Singer",
+            "Jonathon Shlens",
+            "Andrea Frome",
+            "Greg S. Corrado",
+            "Jeffrey Dean",
+        ),
+        venue="ICLR",
+        year=2014,
+        url="https://arxiv.org/abs/1312.5650",
+    )
+    checked = "From a description alone."
     search = {"decay": (1e-5, 1e-4, 1e-3), "top": (3, 10, 1000)}
 
     def score(self, features: Floats, semantics: Floats) -> Floats:

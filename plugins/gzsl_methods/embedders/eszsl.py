@@ -8,7 +8,7 @@ from typing import Self
 
 import numpy as np
 
-from gzsl_bench.api import Embedder, Floats, Positive, TrainingSet
+from gzsl_bench.api import Citation, Embedder, Floats, Positive, TrainingSet
 from gzsl_methods.common.geometry import class_means, second_moment
 
 
@@ -20,7 +20,16 @@ class Eszsl(Embedder):
     semantic_ridge: Positive = 1.0
 
     name = "eszsl"
-    citation = "Romera-Paredes and Torr, ICML 2015"
+    display_name = "ESZSL"
+    citation = Citation(
+        title="An Embarrassingly Simple Approach to Zero-shot Learning",
+        authors=("Bernardino Romera-Paredes", "Philip H. S. Torr"),
+        venue="ICML",
+        year=2015,
+        url="https://proceedings.mlr.press/v37/romera-paredes15.html",
+        code="https://github.com/bernard24/Embarrassingly-simple-ZSL",
+    )
+    checked = "From a description alone; its map equals the paper's formula, computed directly."
     search = {
         "feature_ridge": (1.0, 10.0, 100.0, 1e3, 1e4, 1e5),
         "semantic_ridge": (0.01, 0.1, 1.0, 10.0, 100.0),
@@ -34,8 +43,9 @@ class Eszsl(Embedder):
 
         to_classes = train.shared(self.feature_ridge, regress_targets)
         # S(SᵀS + λI)⁻¹ = (SSᵀ + λI)⁻¹S, whose inverse is only as large as the number of classes.
-        gram = train.semantics @ train.semantics.T + self.semantic_ridge * np.eye(train.n_classes)
-        self.map_ = to_classes @ np.linalg.solve(gram, train.semantics)
+        vectors = train.semantics.astype(np.float64)
+        gram = vectors @ vectors.T + self.semantic_ridge * np.eye(train.n_classes)
+        self.map_ = to_classes @ np.linalg.solve(gram, vectors)
         return self
 
     def score(self, features: Floats, semantics: Floats) -> Floats:

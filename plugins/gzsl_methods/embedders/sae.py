@@ -9,7 +9,7 @@ from typing import Literal, Self
 
 import numpy as np
 
-from gzsl_bench.api import Embedder, Floats, Positive, TrainingSet
+from gzsl_bench.api import Citation, Embedder, Floats, Positive, TrainingSet
 from gzsl_methods.common.geometry import second_moment, unit_rows
 from gzsl_methods.common.scaling import Scaling, class_vector_scaler, scaled_means
 
@@ -25,7 +25,17 @@ class Sae(Embedder):
     """Where rows meet classes: after the encoder, or after the decoder."""
 
     name = "sae"
-    citation = "Kodirov, Xiang and Gong, CVPR 2017"
+    display_name = "SAE"
+    citation = Citation(
+        title="Semantic Autoencoder for Zero-Shot Learning",
+        authors=("Elyor Kodirov", "Tao Xiang", "Shaogang Gong"),
+        venue="CVPR",
+        year=2017,
+        url="https://openaccess.thecvf.com/content_cvpr_2017/papers/"
+        "Kodirov_Semantic_Autoencoder_for_CVPR_2017_paper.pdf",
+        code="https://github.com/Elyorcv/SAE",
+    )
+    checked = "From a description alone; its encoder equals SciPy's solution of the equation."
     search = {"weight": (0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 100.0), "space": ("semantic", "feature")}
 
     def fit(self, train: TrainingSet) -> Self:

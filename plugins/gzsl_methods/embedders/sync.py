@@ -10,7 +10,7 @@ from typing import Self
 
 import numpy as np
 
-from gzsl_bench.api import Embedder, Floats, Positive, TrainingSet
+from gzsl_bench.api import Citation, Embedder, Floats, Positive, TrainingSet
 from gzsl_methods.common.classifier import log_softmax
 from gzsl_methods.common.geometry import squared_distances, unit_rows
 from gzsl_methods.common.scaling import fitted_scaler
@@ -26,7 +26,17 @@ class Sync(Embedder):
     """σ², relative to the mean squared distance between the seen classes' vectors."""
 
     name = "sync"
-    citation = "Changpinyo et al., CVPR 2016"
+    display_name = "SynC"
+    citation = Citation(
+        title="Synthesized Classifiers for Zero-Shot Learning",
+        authors=("Soravit Changpinyo", "Wei-Lun Chao", "Boqing Gong", "Fei Sha"),
+        venue="CVPR",
+        year=2016,
+        url="https://www.cv-foundation.org/openaccess/content_cvpr_2016/papers/"
+        "Changpinyo_Synthesized_Classifiers_for_CVPR_2016_paper.pdf",
+        code="https://github.com/pujols/zero-shot-learning",
+    )
+    checked = "From a description alone."
     search = {"C": (0.1, 1.0), "bandwidth": (0.3, 1.0, 3.0, 10.0)}
 
     def fit(self, train: TrainingSet) -> Self:
@@ -35,14 +45,14 @@ class Sync(Embedder):
             "problem", lambda: LinearProblem(train.transformed(self.scaler_), train.labels)
         )
         seen = train.shared(self.C, lambda: problem.solve(self.C).T)
-        self.phantoms_ = unit_rows(train.semantics)
+        self.phantoms_ = unit_rows(train.semantics.astype(np.float64))
         distances = squared_distances(self.phantoms_, self.phantoms_)
         self.width_ = self.bandwidth * (distances.mean() or 1.0)
         self.bases_ = np.linalg.lstsq(self._mixtures(train.semantics), seen, rcond=1e-9)[0]
         return self
 
     def _mixtures(self, semantics: Floats) -> Floats:
-        distances = squared_distances(unit_rows(semantics), self.phantoms_)
+        distances = squared_distances(unit_rows(semantics.astype(np.float64)), self.phantoms_)
         return np.exp(log_softmax(-distances / self.width_))
 
     def score(self, features: Floats, semantics: Floats) -> Floats:

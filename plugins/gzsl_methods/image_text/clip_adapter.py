@@ -27,7 +27,7 @@ class ClipAdapter(Embedder):
     ratio: Share = 0.2
     """r."""
     rate: Positive = 1e-3
-    steps: Count = 100
+    epochs: Count = 4
 
     name = "clip-adapter"
     display_name = "CLIP-Adapter"
@@ -50,7 +50,7 @@ class ClipAdapter(Embedder):
     )
     checked = "Against the authors' code, as read; it gives no optimiser, so Adam is used."
     needs_shared_space = True
-    search = {"sharpness": (1.0, 3.0, 9.0), "steps": (25, 100, 400)}
+    search = {"sharpness": (1.0, 3.0, 9.0), "ratio": (0.2, 0.6), "epochs": (1, 2, 4, 8, 16)}
 
     def memory(self, size: Size) -> int:
         return 2 * size.transformed_bytes + 8 * size.features**2
@@ -58,9 +58,9 @@ class ClipAdapter(Embedder):
     def fit(self, train: TrainingSet) -> Self:
         key = (self.sharpness, self.ratio, self.rate)
         training = train.shared(key, lambda: _Training(self, train))
-        if training.steps > self.steps:
+        if training.epochs > self.epochs:
             training = _Training(self, train)
-        self.layers_ = training.layers_after(self.steps)
+        self.layers_ = training.layers_after(self.epochs)
         return self
 
     def score(self, features: Floats, semantics: Floats) -> Floats:
@@ -76,7 +76,7 @@ def _adapted(rows: Any, layers: list[Any], ratio: float) -> Any:
 
 
 class _Training:
-    """Can be continued, so candidates that differ in their steps share one run."""
+    """Can be continued, so candidates that differ in their epochs share one run."""
 
     def __init__(self, method: ClipAdapter, train: TrainingSet) -> None:
         import torch
@@ -84,23 +84,24 @@ class _Training:
         self.rows, self.labels, self.ratio = unit_features(train), train.labels, method.ratio
         vectors = method.sharpness / cosine_spread(train) * unit_rows(train.semantics)
         self.vectors = torch.tensor(vectors.T, dtype=torch.float32)
-        self.rng, self.steps = np.random.default_rng(train.seed), 0
+        self.rng, self.epochs = np.random.default_rng(train.seed), 0
         shape = self.rows.shape[1], max(self.rows.shape[1] // _REDUCTION, 1)
         # As torch starts a linear layer.
         starts = [self.rng.uniform(-1, 1, s) / np.sqrt(s[0]) for s in (shape, shape[::-1])]
         self.layers = [torch.tensor(s, dtype=torch.float32, requires_grad=True) for s in starts]
         self.optimiser = torch.optim.Adam(self.layers, method.rate, fused=True)
 
-    def layers_after(self, steps: int) -> list[Floats]:
+    def layers_after(self, epochs: int) -> list[Floats]:
         import torch
         from torch.nn.functional import cross_entropy, normalize
 
-        for _ in range(steps - self.steps):
-            batch = self.rng.integers(len(self.rows), size=_BATCH)
+        orders = (self.rng.permutation(len(self.rows)) for _ in range(epochs - self.epochs))
+        n_batches = -(-len(self.rows) // _BATCH)
+        for batch in (part for order in orders for part in np.array_split(order, n_batches)):
             adapted = _adapted(torch.from_numpy(self.rows[batch]), self.layers, self.ratio)
             logits = normalize(adapted) @ self.vectors
             self.optimiser.zero_grad()
             torch.autograd.backward(cross_entropy(logits, torch.from_numpy(self.labels[batch])))
             self.optimiser.step()
-        self.steps = steps
+        self.epochs = epochs
         return [layer.detach().numpy().copy() for layer in self.layers]

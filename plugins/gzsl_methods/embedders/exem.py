@@ -1,0 +1,97 @@
+"""EXEM: predicts each class's mean row, its exemplar, from its vector.
+
+Rows of unit length are reduced to their principal components. For each component, a ν-SVR with
+the kernel exp(-γ‖a - a′‖²) maps a class's vector to its mean. A row goes to the nearest predicted
+exemplar, for the seen classes too.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from gzsl_bench.api import Citation, Count, Embedder, Floats, Positive, Size, TrainingSet
+from gzsl_methods.common.geometry import (
+    class_means,
+    distance_scores,
+    row_blocks,
+    squared_distances,
+    unit_rows,
+)
+from gzsl_methods.common.nu_svr import Rate, fit_nu_svr
+from gzsl_methods.common.scaling import Scaler, scaled_features
+
+
+@dataclass
+class Exem(Embedder):
+    """The nearest class mean, as support vector regression predicts it from the class's vector."""
+
+    components: Count = 500
+    gamma: Positive = 0.5
+    """γ, relative to the median squared distance between the seen classes' unit vectors."""
+    C: Positive = 1.0
+    nu: Rate = 0.5
+    standardise: bool = True
+    """Divide each component by its mean deviation within a class."""
+
+    name = "exem"
+    display_name = "EXEM"
+    citation = Citation(
+        title="Predicting Visual Exemplars of Unseen Classes for Zero-Shot Learning",
+        authors=("Soravit Changpinyo", "Wei-Lun Chao", "Fei Sha"),
+        venue="ICCV",
+        year=2017,
+        url="https://openaccess.thecvf.com/content_ICCV_2017/papers/"
+        "Changpinyo_Predicting_Visual_Exemplars_ICCV_2017_paper.pdf",
+        code="https://github.com/pujols/Zero-shot-learning-journal",
+    )
+    checked = "Against the authors' code, as read."
+    search = {"gamma": (0.25, 1.0), "C": (0.25, 1.0), "standardise": (False, True)}
+
+    def memory(self, size: Size) -> int:
+        return 2 * size.transformed_bytes + 16 * size.features**2 + 40 * size.classes**2
+
+    def fit(self, train: TrainingSet) -> Self:
+        self.scaler_, self.centre_, self.axes_, means, deviations = train.shared(
+            self.components, lambda: self._principal_components(train)
+        )
+        self.units_ = deviations if self.standardise else np.ones_like(deviations)
+        self.vectors_ = unit_rows(train.semantics.astype(np.float64))
+        distances = np.sqrt(squared_distances(self.vectors_, self.vectors_))
+        apart = distances[distances > 1e-6]
+        self.width_ = float(np.median(apart)) ** 2 / self.gamma if len(apart) else 1.0
+        self.duals_, self.intercepts_ = train.shared(
+            (self.components, self.gamma, self.C, self.nu),
+            lambda: fit_nu_svr(self._kernel(train.semantics), means, self.C, self.nu),
+        )
+        return self
+
+    def _principal_components(
+        self, train: TrainingSet
+    ) -> tuple[Scaler, Floats, Floats, Floats, Floats]:
+        """Also the class means along them, and the mean deviation within a class."""
+        from scipy.linalg import eigh
+
+        scaler, rows = scaled_features(train, "l2")
+        centre, width = rows.mean(axis=0, dtype=np.float64).astype(np.float32), rows.shape[1]
+        centred = (block - centre for block in row_blocks(rows, width))
+        variances, axes = eigh(sum(block.T @ block for block in centred), driver="evd")
+        # An axis along which nothing varies would be blown up by standardising.
+        rank = max(int((variances > 1e-7 * variances[-1]).sum()), 1)
+        axes = axes[:, -min(self.components, rank) :].copy()
+
+        means = (class_means(rows, train.labels) - centre) @ axes
+        deviations = []
+        for label in np.flatnonzero(np.bincount(train.labels) > 1):
+            deviations.append((rows[train.labels == label] @ axes).std(axis=0, ddof=1))
+        mean = np.mean(deviations or [np.zeros_like(means[0])], axis=0)
+        return scaler, centre, axes, means, np.maximum(mean, 1e-3 * mean.mean() or 1.0)
+
+    def _kernel(self, semantics: Floats) -> Floats:
+        vectors = unit_rows(semantics.astype(np.float64))
+        return np.exp(-squared_distances(vectors, self.vectors_) / self.width_)
+
+    def score(self, features: Floats, semantics: Floats) -> Floats:
+        exemplars = self._kernel(semantics) @ self.duals_ + self.intercepts_
+        rows = (self.scaler_(features) - self.centre_) @ self.axes_
+        return distance_scores(rows / self.units_, exemplars / self.units_)
