@@ -13,8 +13,9 @@ from gzsl_bench.commands.compare import compare
 from gzsl_bench.commands.datasets import export_split, fetch, load_dataset
 from gzsl_bench.commands.extract import extract_dataset
 from gzsl_bench.commands.leaderboard import leaderboard
+from gzsl_bench.commands.results import Results
 from gzsl_bench.commands.runner import run
-from gzsl_bench.commands.session import Results, stage_cache
+from gzsl_bench.commands.session import stage_cache
 from gzsl_bench.conformance.checks import assert_conforms, check
 from gzsl_bench.data.describe import describe_dataset
 from gzsl_bench.data.export import export_dataset

@@ -1,11 +1,13 @@
-"""The five hooks. Each only registers things; behaviour lives in what it returns."""
+"""The hooks. Each only registers things; behaviour lives in what it returns."""
 
 from collections.abc import Iterable
 
 import pluggy
 
 from gzsl_bench.api import (
+    Ablation,
     BuiltDataset,
+    Defaults,
     Embedder,
     FolderDataset,
     Metric,
@@ -45,3 +47,14 @@ def gzsl_datasets() -> Iterable[BuiltDataset | FolderDataset]:
 def gzsl_metrics() -> Iterable[Metric]:
     """The plugin's metrics."""
     return ()
+
+
+@hookspec
+def gzsl_ablations() -> Iterable[Ablation]:
+    """The plugin's ablation tables."""
+    return ()
+
+
+@hookspec
+def gzsl_defaults() -> Defaults | None:
+    """What runs when no method is named. Only the plugin of the built-in methods gives this."""

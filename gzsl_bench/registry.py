@@ -17,7 +17,7 @@ from gzsl_bench import api, hookspecs
 from gzsl_bench.digests import digest
 from gzsl_bench.errors import PluginError, UsageError, unknown
 
-Kind = Literal["scorer", "segmenter", "embedder", "dataset", "metric"]
+Kind = Literal["scorer", "segmenter", "embedder", "dataset", "metric", "ablation"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 METHOD_KINDS = KINDS[:3]
 
@@ -27,6 +27,7 @@ _BASES: dict[Kind, tuple[type, ...]] = {
     "embedder": (api.Embedder, api.OutsideEmbedder),
     "dataset": (api.BuiltDataset, api.FolderDataset),
     "metric": (api.Metric,),
+    "ablation": (api.Ablation,),
 }
 # Names go into comma lists and file names.
 _NAME = re.compile(r"[a-z0-9][a-z0-9_-]*")
@@ -40,6 +41,7 @@ class Registration:
     name: str
     item: Any
     origin: str
+    built_in: bool = False
 
 
 def default_settings(method: type[api.Method]) -> dict[str, Any]:
@@ -47,13 +49,19 @@ def default_settings(method: type[api.Method]) -> dict[str, Any]:
 
 
 class Registry:
-    """Everything that a set of plugins offers."""
+    """Everything that a set of plugins offers.
+
+    Example:
+        registry = Registry.discover(["my_plugin.py"])
+        gzsl_bench.run(embedder="mine", registry=registry)
+    """
 
     def __init__(self) -> None:
         self._entries: dict[Kind, dict[str, Registration]] = {kind: {} for kind in KINDS}
         self.broken: dict[str, str] = {}
         """Why each plugin that could not be loaded failed, by its origin."""
         self.files: list[Path] = []
+        self._defaults: api.Defaults | None = None
 
     @classmethod
     def discover(cls, files: Iterable[str | Path] = ()) -> Self:
@@ -68,7 +76,8 @@ class Registry:
             except (Exception, SystemExit) as error:
                 registry.broken[origin] = f"{type(error).__name__}: {error}"
             else:
-                registry.add(plugin, origin)
+                built_in = point.dist is not None and point.dist.name == "gzsl-bench"
+                registry.add(plugin, origin, built_in)
         for file in files:
             registry.add_file(file)
         return registry
@@ -101,19 +110,24 @@ class Registry:
             )
         self.files.append(path)
 
-    def add(self, plugin: object, origin: str) -> None:
+    def add(self, plugin: object, origin: str, built_in: bool = False) -> None:
         """Register a module or object that implements hooks."""
         manager = _manager_for(plugin, origin)
         try:
             entries = [
-                Registration(kind, _checked_name(kind, item), item, origin)
+                Registration(kind, _checked_name(kind, item), item, origin, built_in)
                 for kind in KINDS
                 for items in getattr(manager.hook, f"gzsl_{kind}s")()
                 for item in items
             ]
+            defaults = manager.hook.gzsl_defaults()
         except (Exception, SystemExit) as error:
             self.broken[origin] = f"{type(error).__name__}: {error}"
             return
+        if defaults:
+            if self._defaults is not None:
+                raise PluginError(f"plugin {origin}: another plugin already gives the defaults")
+            (self._defaults,) = defaults
         for entry in entries:
             first = self._entries[entry.kind].setdefault(entry.name, entry)
             if first is not entry:
@@ -125,14 +139,43 @@ class Registry:
     def entries(self, kind: Kind) -> list[Registration]:
         return sorted(self._entries[kind].values(), key=lambda entry: entry.name)
 
-    def get(self, kind: Kind, name: str) -> Registration:
-        """The entry called `name`, in any letter case."""
+    def get(self, kind: Kind, name: str | type[api.Method]) -> Registration:
+        """The entry called `name`, in any letter case. A method's class need not be registered."""
+        if not isinstance(name, str):
+            return self._of_class(kind, name)
         if entry := self._entries[kind].get(name.lower()):
             return entry
-        error = unknown(kind, name.lower(), self._entries[kind])
-        if self.broken:
-            raise UsageError(f"{error} Plugins that failed to load: {'; '.join(self.broken)}.")
-        raise error
+        raise self.unknown(kind, name, self._entries[kind])
+
+    def find(self, method: type[api.Method]) -> Registration | None:
+        entries = (self._entries[kind].get(method.name) for kind in METHOD_KINDS)
+        return next((entry for entry in entries if entry and entry.item is method), None)
+
+    @property
+    def defaults(self) -> api.Defaults:
+        if self._defaults is None:
+            raise UsageError(f"no plugin gives defaults, so name every role.{self._failures}")
+        return self._defaults
+
+    def unknown(self, kind: str, name: str, known: Iterable[str]) -> UsageError:
+        """It may be a plugin's that failed to load, so the error says why those did."""
+        return UsageError(f"{unknown(kind, name.lower(), known)}{self._failures}")
+
+    @property
+    def _failures(self) -> str:
+        return "".join(f" Plugin {o} failed to load: {why}." for o, why in self.broken.items())
+
+    def _of_class(self, kind: Kind, method: Any) -> Registration:
+        try:
+            name = _checked_name(kind, method)
+        except (TypeError, ValueError) as error:
+            raise UsageError(f"give the {kind}'s name or its class: {error}") from error
+        entry = self._entries[kind].get(name, Registration(kind, name, method, method.__module__))
+        if entry.item is not method:
+            raise UsageError(
+                f"{method.__name__} needs a `name` of its own: '{name}' is taken by {entry.origin}"
+            )
+        return entry
 
 
 def _manager_for(plugin: object, origin: str) -> pluggy.PluginManager:
@@ -143,7 +186,7 @@ def _manager_for(plugin: object, origin: str) -> pluggy.PluginManager:
         manager.register(plugin, origin)
     except pluggy.PluginValidationError as error:
         raise PluginError(f"plugin {origin}: {error}") from error
-    hooks = [f"gzsl_{kind}s" for kind in KINDS]
+    hooks = [*(f"gzsl_{kind}s" for kind in KINDS), "gzsl_defaults"]
     implemented = [caller.name for caller in manager.get_hookcallers(plugin) or ()]
     for name in implemented:
         if name not in hooks:
@@ -164,7 +207,7 @@ def _checked_name(kind: Kind, item: Any) -> str:
     elif not isinstance(item, bases):
         raise TypeError(f"{item!r} is not a {expected}")
     name = getattr(item, "name", "")
-    if not _NAME.fullmatch(name) or name == "all":
+    if not (isinstance(name, str) and _NAME.fullmatch(name)) or name == "all":
         raise ValueError(f"{item!r} needs a `name` of lower-case letters, digits, - and _")
     return name
 

@@ -88,7 +88,7 @@ def write_embedder(file, name, fit="pass", score="return features[:, :1] * seman
 def stored_results(folder):
     """Each record's content by its file name, less what differs from run to run."""
     records = {path.name: json.loads(path.read_text()) for path in Path(folder).rglob("*.json")}
-    return {name: {**record, "timings": None} for name, record in records.items()}
+    return {name: {**record, "timings": None, "created": None} for name, record in records.items()}
 
 
 def scores_of(results):

@@ -35,6 +35,7 @@ from gzsl_bench.api.methods import (
     Segmenter,
     Share,
 )
+from gzsl_bench.api.studies import Ablation, Defaults
 from gzsl_bench.api.training import Size, TrainingSet
 from gzsl_bench.citations import Citation
 from gzsl_bench.data.arrays import read_arrays
@@ -46,6 +47,7 @@ from gzsl_bench.errors import DataError, Declined
 
 __all__ = [
     "NO_CLASS",
+    "Ablation",
     "BuiltDataset",
     "Candidate",
     "Citation",
@@ -54,6 +56,7 @@ __all__ = [
     "Dataset",
     "Decision",
     "Declined",
+    "Defaults",
     "Domain",
     "Embedder",
     "Embedding",

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from gzsl_bench.api.evidence import SeenScores
-from gzsl_bench.api.methods import Scorer, SearchSpace
+from gzsl_bench.api.methods import Scorer, SearchSpace, listed
 from gzsl_bench.api.training import TrainingSet
 from gzsl_bench.data.checks import Floats
 
@@ -55,7 +55,7 @@ def sklearn_scorer(name: str, estimator: Any, search: SearchSpace | None = None)
 
     if not (is_classifier(estimator) or hasattr(estimator, "score_samples") or _is_lof(estimator)):
         raise TypeError(f"{estimator!r} is neither a classifier nor has `score_samples`")
-    search = dict(search or {})
+    search = listed(search or {})
     parameters = estimator.get_params()
     if unknown := search.keys() - parameters.keys():
         raise TypeError(f"{estimator!r} has no parameter {', '.join(sorted(unknown))}")

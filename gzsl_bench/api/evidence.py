@@ -1,7 +1,7 @@
 """What passes from scorers and embedders to segmenters, and from those to metrics."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from enum import IntEnum
 from typing import Any, Literal, Self
 
@@ -139,6 +139,14 @@ class Outcome:
     best_unseen: Ints
     domain: Ints
     novelty: Floats
+    misfit: Floats | None = None
+    """Minus the embedder's best score: how badly a row fits every class, seen or unseen."""
+    out_of_scope: Mask | None = None
+    """Which rows belong to no class. Their label comes after the last class."""
+
+    def of_rows(self, rows: Mask) -> Self:
+        arrays = {n: a[rows] for n, a in vars(self).items() if isinstance(a, np.ndarray)}
+        return replace(self, **arrays)
 
 
 @dataclass(frozen=True)

@@ -16,12 +16,25 @@ from gzsl_bench.data.arrays import BLOCK_ROWS
 from gzsl_bench.data.checks import Floats, Ints
 
 SearchSpace = Mapping[str, Sequence[Any]]
+_QUANTILES = 16
 
 # Types for settings: a pinned value is checked against its setting's annotation.
 Positive = Annotated[float, Gt(0)]
 NonNegative = Annotated[float, Ge(0)]
 Share = Annotated[float, Interval(ge=0, le=1)]
 Count = Annotated[int, Ge(1)]
+
+
+def listed(space: Mapping[str, Any]) -> SearchSpace:
+    """Each setting's values as plain Python. A scipy distribution gives evenly spaced quantiles."""
+
+    def values(given: Any) -> Sequence[Any]:
+        if not hasattr(given, "ppf"):
+            return given.tolist() if isinstance(given, np.ndarray) else given
+        quantiles = np.unique(given.ppf((np.arange(_QUANTILES) + 0.5) / _QUANTILES))
+        return (quantiles.astype(int) if hasattr(given, "pmf") else quantiles).tolist()
+
+    return {name: values(given) for name, given in space.items()}
 
 
 class Method:
@@ -45,6 +58,11 @@ class Method:
     """The method runs on `TrainingSet.device`."""
     needs_shared_space: ClassVar[bool] = False
     """It compares rows with class vectors directly, and is declined where that means nothing."""
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        cls.search = listed(cls.search)
+        cls.presets = {name: listed(space) for name, space in cls.presets.items()}
 
     def adapt(self, size: Size) -> Mapping[str, Any]:
         """Settings to fix for data of this size. They are recorded, not tuned, and pins win."""
@@ -143,7 +161,7 @@ class Segmenter(Method, ABC):
     def learn(self, lessons: Sequence[Lesson]) -> object:
         """Optional: fit on validation rows, before `segment`.
 
-        While its settings are chosen, a segmenter is judged only on rows that it did not learn from.
+        While its settings are chosen, it is judged only on rows that it did not learn from.
         """
         return self
 

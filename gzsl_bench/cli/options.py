@@ -74,7 +74,9 @@ plugin = click.option(
 cache_dir = click.option(
     "--cache-dir", metavar="DIR", help="The stage cache. [env: GZSL_BENCH_CACHE]"
 )
-device = click.option("--device", default="auto", show_default=True, metavar="auto|cpu|cuda[:N]")
+device = click.option(
+    "--device", default="auto", show_default=True, metavar="auto|cpu|cuda[:N]|mps"
+)
 session = together(
     plugin,
     device,

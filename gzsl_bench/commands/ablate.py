@@ -1,13 +1,14 @@
 """Runs ablations, and draws their figures."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Unpack
 
-from gzsl_bench.ablations import ABLATIONS, Ablation, named_ablation, varied
-from gzsl_bench.api import Dataset, Outcome, Task
+from gzsl_bench.ablations import ablation_pipelines, named_ablation, varied
+from gzsl_bench.api import Ablation, Dataset, Outcome, Task
 from gzsl_bench.commands.datasets import PathLike
+from gzsl_bench.commands.results import Results
 from gzsl_bench.commands.runner import (
     DEFAULT_DATASET,
     Datasets,
@@ -15,15 +16,15 @@ from gzsl_bench.commands.runner import (
     class_splits,
     dataset_sources,
 )
-from gzsl_bench.commands.session import Options, Results, Session
+from gzsl_bench.commands.session import Options, Session
 from gzsl_bench.errors import UsageError
 from gzsl_bench.execution.runs import Run
 from gzsl_bench.files import write_text
-from gzsl_bench.fitting.recognition import Batch
+from gzsl_bench.fitting.assessment import Assessment
 from gzsl_bench.fitting.sizing import prepared
-from gzsl_bench.fitting.trial import Trial
 from gzsl_bench.plan import Names
-from gzsl_bench.protocol.evaluation import evaluate
+from gzsl_bench.protocol.evaluation import refitted, validate
+from gzsl_bench.registry import Registry
 from gzsl_bench.report import figures
 from gzsl_bench.report.ablation import ablation_sheet
 from gzsl_bench.report.formats import as_text, table_files
@@ -74,8 +75,10 @@ def ablate(
     if (names and vary) or (base != Grid() and not vary):
         raise UsageError("name one of the papers' ablations, or give a pipeline and --vary")
     with Session(**options) as session:
-        studies = [varied(base, vary, session.registry)] if vary else _named(names)
-        variants = [study.pipelines(session.registry) for study in studies]
+        studies = (
+            [varied(base, vary, session.registry)] if vary else _named(names, session.registry)
+        )
+        variants = [ablation_pipelines(study, session.registry) for study in studies]
         pipelines = {(p.task, p.name): p for v in variants for row in v.values() for p in row}
         runs = [Run(p, seed + n, validation_only) for n in range(seeds) for p in pipelines.values()]
         folder = None if out is None else Path(out).expanduser() / "ablations"
@@ -100,11 +103,11 @@ def ablate(
     return Ablations(sheets, session.results, written)
 
 
-def _named(names: Names) -> Sequence[Ablation]:
+def _named(names: Names, registry: Registry) -> Sequence[Ablation]:
     listed = names.split(",") if isinstance(names, str) else names
     if not listed or [name.lower() for name in listed] == ["all"]:
-        return ABLATIONS
-    return [named_ablation(name) for name in dict.fromkeys(listed)]
+        return [entry.item for entry in registry.entries("ablation")]
+    return [named_ablation(name, registry) for name in dict.fromkeys(listed)]
 
 
 def draw(
@@ -114,18 +117,20 @@ def draw(
     if study.figure is None:
         return []
     path = folder / figures.figure_file(study.figure, dataset.name)
-    bench = session.bench(dataset)
-    splits, context = bench.splits(seed), bench.context(seed)
-    rows = {label: pipelines[0] for label, pipelines in study.pipelines(session.registry).items()}
+    context = session.context(dataset)
+    splits = context.splits(seed)
+    rows = {label: row[0] for label, row in ablation_pipelines(study, session.registry).items()}
 
-    def tested(label: str, temperature: float | None = None) -> tuple[Batch, Outcome, float]:
+    def tested(label: str, temperature: float | None = None) -> tuple[Assessment, Outcome, float]:
         pipeline = prepared(rows[label], dataset)
-        choice = dict(evaluate(pipeline, splits, context, validation_only=True).settings)
+        tuned = validate(pipeline, splits, context).tuned
+        choice = dict(tuned.choice)
         if temperature is not None:
             choice["scorer"] = {**choice["scorer"], "temperature": temperature}
-        batch = Trial(pipeline, splits.test, context, choice.get("augment")).batch(choice)
-        outcome = batch.recognise(pipeline.segmenter, choice["segmenter"])
-        return batch, outcome, choice.get("scorer", {}).get("temperature", 1.0)
+        fitted = refitted(pipeline, replace(tuned, choice=choice), splits.test, context)
+        assessment = fitted.assess(splits.test.batch)
+        outcome = assessment.decided_by(fitted.segmenter)
+        return assessment, outcome, choice.get("scorer", {}).get("temperature", 1.0)
 
     first, *_, last = rows
     if study.figure == "domains":

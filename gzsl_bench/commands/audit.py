@@ -10,7 +10,7 @@ from gzsl_bench.commands.runner import DEFAULT_DATASET
 from gzsl_bench.commands.session import Options, Session
 from gzsl_bench.errors import UsageError
 from gzsl_bench.fitting.sizing import prepared
-from gzsl_bench.plan import plan
+from gzsl_bench.plan import Methods, plan_one
 from gzsl_bench.protocol.metrics import OBJECTIVES
 from gzsl_bench.protocol.shortcuts import Finding, findings
 from gzsl_bench.report.formats import as_text
@@ -40,27 +40,32 @@ def audit(
     dataset: PathLike | Dataset = DEFAULT_DATASET,
     *,
     task: Task = "gzsl",
-    scorer: str | None = None,
-    segmenter: str | None = None,
-    embedder: str | None = None,
-    augment: str | None = None,
+    scorer: Methods = None,
+    segmenter: Methods = None,
+    embedder: Methods = None,
+    augment: Methods = None,
     settings: Mapping[str, object] | None = None,
     seed: int = 0,
     features: str | None = None,
     semantics: str | None = None,
     **options: Unpack[Options],
 ) -> Audit:
-    """By default, of Dong et al.'s pipeline."""
-    segmenter = segmenter or (None if scorer or embedder else "ks")
+    """One pipeline's honest test score, and its score under each shortcut. No record is written.
+
+    The arguments are those of `run`. By default the pipeline is Dong et al.'s.
+
+    Example:
+        print(gzsl_bench.audit("synthetic", embedder="eszsl"))
+    """
+    if task == "zsl":
+        raise UsageError("the audit is of the tasks gzsl and open-set")
     with Session(**options) as session:
-        pipeline, *others = plan(
-            session.registry, task, scorer, segmenter, embedder, augment, settings
-        )
-        if others:
-            raise UsageError(f"audit takes one pipeline, not {len(others) + 1}")
+        if not (scorer or segmenter or embedder):
+            segmenter = session.registry.defaults.showcase[0]
+        pipeline = plan_one(session.registry, task, scorer, segmenter, embedder, augment, settings)
         data = session.load(dataset, features, semantics, needs_semantics=task == "gzsl")
-        bench = session.bench(data)
-        found = list(findings(prepared(pipeline, data), bench.splits(seed), bench.context(seed)))
+        context = session.context(data)
+        found = list(findings(prepared(pipeline, data), context.splits(seed), context))
     title = (
         f"{pipeline.name} on {data.name} (features: {data.features_name}, "
         f"semantics: {data.semantics_name}), {task}, test scores in %"

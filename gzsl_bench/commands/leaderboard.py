@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Unpack
 
-from gzsl_bench.ablations import named_ablation
+from gzsl_bench.ablations import ablation_pipelines, named_ablation
 from gzsl_bench.api import Dataset
 from gzsl_bench.commands.ablate import draw
 from gzsl_bench.commands.datasets import PathLike
@@ -109,7 +109,7 @@ def _planned(suite: Suite, registry: Registry) -> Iterator[tuple[Scope, Pipeline
     for grid in suite.runs:
         yield from ((grid, pipeline) for pipeline in grid.pipelines(registry))
     for study in suite.ablations:
-        for row in named_ablation(study.name).pipelines(registry).values():
+        for row in ablation_pipelines(named_ablation(study.name, registry), registry).values():
             yield from ((study, pipeline) for pipeline in row)
 
 
@@ -154,7 +154,7 @@ class _Filler:
         site = self.folder / "site"
         undrawn = [
             study
-            for study in (named_ablation(s.name) for s in self.suite.ablations if name in s.figures)
+            for study in (named_ablation(s.name, self.session.registry) for s in self.suite.ablations if name in s.figures)
             if study.figure and not (site / figure_file(study.figure, name)).is_file()
         ]
         if wanted or undrawn:

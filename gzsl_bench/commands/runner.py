@@ -6,11 +6,12 @@ from typing import Unpack
 
 from gzsl_bench.api import Dataset, Task
 from gzsl_bench.commands.datasets import PathLike, locate
-from gzsl_bench.commands.session import Options, Results, Session
+from gzsl_bench.commands.results import Results
+from gzsl_bench.commands.session import Options, Session
 from gzsl_bench.data.splits import redrawn
 from gzsl_bench.errors import UsageError
 from gzsl_bench.execution.runs import Run
-from gzsl_bench.plan import Names, expand, plan
+from gzsl_bench.plan import Methods, expand, plan
 
 DEFAULT_DATASET = "digit-pairs"
 Datasets = PathLike | Dataset | Sequence[PathLike | Dataset]
@@ -20,10 +21,10 @@ def run(
     dataset: Datasets = DEFAULT_DATASET,
     *,
     task: Task = "gzsl",
-    scorer: Names = None,
-    segmenter: Names = None,
-    embedder: Names = None,
-    augment: str | None = None,
+    scorer: Methods = None,
+    segmenter: Methods = None,
+    embedder: Methods = None,
+    augment: Methods = None,
     settings: Mapping[str, object] | None = None,
     seed: int = 0,
     seeds: int = 1,
@@ -35,10 +36,27 @@ def run(
     out: PathLike | None = None,
     **options: Unpack[Options],
 ) -> Results:
-    """Tune and test every combination. The arguments mirror the command line's options.
+    """Tune every combination of methods on validation, and test it once.
 
     A wrong name or setting, or absent data, raises `GzslError` before anything runs. After that,
     a run that fails or is declined is listed in the results and does not stop the others.
+
+    Args:
+        dataset: a name, a comma list, a folder, a `Dataset`, or a sequence of those.
+        task: "gzsl", "open-set", or "zsl" for the conventional setting.
+        scorer, segmenter, embedder: a name, a comma list, "all", a class, or a sequence of those.
+        augment: a generative embedder whose rows join the embedder's training set.
+        settings: values to pin instead of tuning, such as `{"embedder.ridge": 0.1}`.
+        seed, seeds: the first seed, and how many to run.
+        splits: run on this many re-draws of the unseen classes instead of the dataset's own.
+        inside_trainval: make those re-draws without the test rows.
+        validation_only: stop before the test rows.
+        features, semantics: which files of a folder in the official layout to read.
+        out: a folder for the records. Without it none is written.
+        options: see `Options`; for instance `jobs=2`, `cache=False` or `registry=`.
+
+    Example:
+        print(gzsl_bench.run("digit-pairs", embedder="gp,eszsl", seeds=2))
     """
     check_repeats(seeds, splits, inside_trainval)
     with Session(**options) as session:
@@ -49,7 +67,7 @@ def run(
             Path(out).expanduser().mkdir(parents=True, exist_ok=True)
         for source in sources:
             with session.recording_failure("data"):
-                given = session.load(source, features, semantics, needs_semantics=task == "gzsl")
+                given = session.load(source, features, semantics, task != "open-set")
                 for drawn in class_splits(given, splits, inside_trainval):
                     session.run(drawn, runs, out)
         return session.results

@@ -1,11 +1,10 @@
 """What the runs of one call share: plugins, data, the stage cache and the workers."""
 
-import json
 import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Self, TypedDict, Unpack
@@ -14,17 +13,18 @@ from platformdirs import user_cache_path
 
 from gzsl_bench.api import Dataset
 from gzsl_bench.commands.datasets import PathLike, load_dataset
+from gzsl_bench.commands.results import Results, Skipped
 from gzsl_bench.errors import Declined, UsageError, unknown
 from gzsl_bench.execution.graph import run_graph
 from gzsl_bench.execution.pools import DaskPool, LocalPool, Pool
-from gzsl_bench.execution.runs import FAILURES, Bench, Finished, Run, run_serially
-from gzsl_bench.execution.worker import Setup, ship
-from gzsl_bench.files import write_text
+from gzsl_bench.execution.runs import FAILURES, Finished, Run, run_serially
+from gzsl_bench.execution.worker import ship
+from gzsl_bench.fitting.context import Context
 from gzsl_bench.fitting.sizing import prepared
 from gzsl_bench.progress import Progress, no_progress
 from gzsl_bench.registry import Registry
 from gzsl_bench.store.cache import DEFAULT_LIMIT_GB, StageCache
-from gzsl_bench.store.records import Record, class_names_file, save_record
+from gzsl_bench.store.records import save_class_names, save_record
 
 
 class Options(TypedDict, total=False):
@@ -44,23 +44,6 @@ class Options(TypedDict, total=False):
     progress: Progress
 
 
-@dataclass(frozen=True)
-class Skipped:
-    """A run of the grid that has no record, and why."""
-
-    run: str
-    error: Exception
-
-
-@dataclass
-class Results:
-    records: list[Record] = field(default_factory=list)
-    paths: list[Path] = field(default_factory=list)
-    """Where each record was written, if `out` was given."""
-    declined: list[Skipped] = field(default_factory=list)
-    failed: list[Skipped] = field(default_factory=list)
-
-
 def stage_cache(
     cache_dir: PathLike | None = None, limit_gb: float = DEFAULT_LIMIT_GB
 ) -> StageCache:
@@ -74,8 +57,8 @@ class Session:
             raise unknown("option", misspelt.pop(), Options.__annotations__)
         self._options = options
         self.device = options.get("device", "auto").lower()
-        if not re.fullmatch(r"auto|cpu|cuda(:\d+)?", self.device):
-            raise unknown("device", self.device, ["auto", "cpu", "cuda", "cuda:N"])
+        if not re.fullmatch(r"auto|cpu|mps|cuda(:\d+)?", self.device):
+            raise unknown("device", self.device, ["auto", "cpu", "cuda", "cuda:N", "mps"])
         self._jobs, self._timeout = options.get("jobs", 1), options.get("timeout")
         if self._jobs < 1 or (self._timeout is not None and self._timeout <= 0):
             raise UsageError("jobs and timeout must be positive")
@@ -107,7 +90,10 @@ class Session:
         needs_semantics: bool = True,
     ) -> Dataset:
         if isinstance(source, Dataset):
-            return source
+            if features or semantics:
+                raise UsageError("`features` and `semantics` name files, which a Dataset has not")
+            # Anew, in case the arrays that it was made from have been written to since.
+            return replace(source)
         return load_dataset(
             source,
             data_dir=self.data_dir,
@@ -117,9 +103,9 @@ class Session:
             registry=self.registry,
         )
 
-    def bench(self, dataset: Dataset) -> Bench:
+    def context(self, dataset: Dataset) -> Context:
         metrics = [entry.item for entry in self.registry.entries("metric")]
-        return Bench(dataset, self.cache, self.device, metrics, self.progress)
+        return Context(dataset, self.cache, self.device, self.progress, metrics)
 
     @contextmanager
     def recording_failure(self, run: str) -> Iterator[None]:
@@ -138,7 +124,7 @@ class Session:
                 ready.append(replace(run, pipeline=prepared(run.pipeline, dataset)))
         records, paths = {}, {}
         self.progress("pipelines", 0, len(ready))
-        for count, (position, result) in enumerate(self._execute(self.bench(dataset), ready), 1):
+        for count, (position, result) in enumerate(self._execute(dataset, ready), 1):
             with self.recording_failure(f"{dataset.name}: {ready[position].pipeline}"):
                 if isinstance(result, Exception):
                     raise result
@@ -147,37 +133,31 @@ class Session:
                     paths[position] = save_record(*result, Path(out).expanduser())
             self.progress("pipelines", count, len(ready))
         if out is not None and paths and dataset.class_names and not dataset.redraw:
-            names = class_names_file(Path(out).expanduser(), dataset.name, dataset.fingerprint)
             with self.recording_failure(dataset.name):
-                write_text(names, json.dumps(dataset.class_names) + "\n")
+                save_class_names(dataset, Path(out).expanduser())
         self.results.records += [records[position] for position in sorted(records)]
         self.results.paths += [paths[position] for position in sorted(paths)]
 
     def _execute(
-        self, bench: Bench, runs: Sequence[Run]
+        self, dataset: Dataset, runs: Sequence[Run]
     ) -> Iterator[tuple[int, Finished | Exception]]:
-        scheduler = self._options.get("scheduler")
-        foreign = any(
-            not part.origin.startswith("gzsl-bench ") for c in runs for part in c.pipeline.parts
-        )
+        context, scheduler = self.context(dataset), self._options.get("scheduler")
+        entries = [self.registry.find(part.method) for run in runs for part in run.pipeline.parts]
+        if not all(entries):
+            # A class that was passed directly exists in this process alone.
+            if scheduler or self._timeout:
+                raise UsageError("with a scheduler or a timeout, put your class in a plugin file")
+            yield from run_serially(context, runs)
+            return
+        foreign = not all(entry and entry.built_in for entry in entries)
         isolated = foreign and self._options.get("isolate")
         if not runs or not (scheduler or self._jobs > 1 or self._timeout or isolated):
-            return run_serially(bench, runs)
+            yield from run_serially(context, runs)
+            return
         if self._pool is None:
             self._pool = DaskPool(scheduler) if scheduler else LocalPool(self._jobs, self._timeout)
             self._cleanup.callback(self._pool.close)
-        setup = Setup(
-            cache_root=self.cache.root,
-            dataset_key=ship(bench.dataset, self.cache),
-            device=self.device,
-            plugin_files=tuple(self.registry.files),
-            metrics=tuple(metric.name for metric in bench.metrics),
-        )
-        return self._pruning(run_graph(self._pool, setup, bench, runs))
-
-    def _pruning(
-        self, results: Iterator[tuple[int, Finished | Exception]]
-    ) -> Iterator[tuple[int, Finished | Exception]]:
-        for result in results:
+        shipped = ship(context, self.cache, self.registry)
+        for result in run_graph(self._pool, shipped, context, runs):
             yield result
             self.cache.prune_now_and_then()

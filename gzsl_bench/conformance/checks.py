@@ -9,7 +9,7 @@ import numpy as np
 
 from gzsl_bench.api import Embedder, Method, OutsideEmbedder, Scorer
 from gzsl_bench.conformance.probes import Outputs, Probe
-from gzsl_bench.errors import GzslError, unknown
+from gzsl_bench.errors import GzslError
 from gzsl_bench.fitting.pipeline import Part, Settings
 from gzsl_bench.plan import pin_setting, setting_type
 from gzsl_bench.registry import METHOD_KINDS, Kind, Registry, check_method
@@ -32,7 +32,15 @@ class Verdict:
 def check(
     method: str | type[Method], *, role: Kind | None = None, registry: Registry | None = None
 ) -> list[Verdict]:
-    """A verdict on a class, or on each registered method with this name."""
+    """Test a method against the plugin contract, on small artificial data.
+
+    `method` is a class or a registered name. There is a verdict for each role that has the name,
+    unless `role` picks one.
+
+    Example:
+        for verdict in gzsl_bench.check("eszsl"):
+            print(verdict)
+    """
     if not isinstance(method, str):
         is_scorer, is_embedder = (
             issubclass(method, b) for b in (Scorer, Embedder | OutsideEmbedder)
@@ -44,12 +52,12 @@ def check(
         e for k in ([role] if role else METHOD_KINDS) for e in registry.entries(k)
     ]
     if not (found := [entry for entry in entries if entry.name == method.lower()]):
-        raise unknown("method", method, {entry.name for entry in entries})
+        raise registry.unknown("method", method, {entry.name for entry in entries})
     return [_verdict(Part(entry.kind, entry.item, entry.origin)) for entry in found]
 
 
 def assert_conforms(method: str | type[Method], *, role: Kind | None = None) -> None:
-    """For a plugin's own tests."""
+    """`check`, as an assertion for a plugin's own tests: `assert_conforms(MyEmbedder)`."""
     __tracebackhide__ = True
     if failed := [str(verdict) for verdict in check(method, role=role) if verdict.problems]:
         raise AssertionError("\n".join(failed))

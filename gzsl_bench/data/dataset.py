@@ -180,7 +180,7 @@ class Dataset:
 
     @cached_property
     def crossing_test_rows(self) -> int:
-        """How many seen classes' test rows share a group with a trainval row, or nearly copy one."""
+        """How many seen test rows share a group with a trainval row, or nearly copy one."""
         tested = self.test_rows[np.isin(self.labels[self.test_rows], self.seen_classes)]
         groups = self.groups_of(np.append(self.trainval_rows, tested))
         return int(np.count_nonzero(groups[len(self.trainval_rows) :] < len(self.trainval_rows)))

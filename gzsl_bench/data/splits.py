@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from gzsl_bench.data.batch import Batch, rows_digest
 from gzsl_bench.data.checks import Floats, Ints, Mask
 from gzsl_bench.data.copies import numbered_by_first
 from gzsl_bench.data.dataset import NO_CLASS, Dataset
@@ -64,17 +65,26 @@ class Split:
         return None if vectors is None else vectors[self.classes].astype(np.float32)
 
     @cached_property
-    def train_digest(self) -> str:
-        rows, shared = self._rows_digest(self.train_rows), self.dataset.shares_space
-        return digest(rows, self.train_labels, self.train_groups, shared)
+    def batch(self) -> Batch:
+        features, n_classes = self.dataset.features, len(self.classes)
+        return Batch(features, self.batch_rows, self.semantics, n_classes, self.batch_labels)
 
     @cached_property
-    def batch_digest(self) -> str:
-        return self._rows_digest(self.batch_rows)
+    def train_digest(self) -> str:
+        rows = rows_digest(self.dataset.features, self.train_rows)
+        return digest(rows, self.train_labels, self.train_groups, self.dataset.shares_space)
 
-    def _rows_digest(self, rows: Ints) -> str:
-        blocks = np.array_split(rows, len(rows) // 1024 + 1)
-        return digest([digest(self.dataset.features[block]) for block in blocks])
+
+@dataclass(frozen=True)
+class Splits:
+    """A dataset's splits for one seed, which all pipelines share."""
+
+    validation: list[Split]
+    test: Split
+
+    @classmethod
+    def of(cls, dataset: Dataset, seed: int) -> "Splits":
+        return cls(validation_splits(final := final_split(dataset, seed)), final)
 
 
 def final_split(dataset: Dataset, seed: int) -> Split:

@@ -1,6 +1,6 @@
 """The stage graph: every distinct validation stage once, then the runs that wait for them.
 
-Cells that chose the same settings also share a test stage. The cache's locks see to that.
+Runs that chose the same settings also share a test stage. The cache's locks see to that.
 """
 
 from collections.abc import Iterator, Sequence
@@ -10,18 +10,20 @@ from typing import Any
 
 from gzsl_bench.digests import digest
 from gzsl_bench.execution.pools import Pool
-from gzsl_bench.execution.runs import Bench, Finished, Run
-from gzsl_bench.execution.worker import Job, Setup, describe
+from gzsl_bench.execution.runs import Finished, Run
+from gzsl_bench.execution.worker import Job, Shipped, describe
+from gzsl_bench.fitting.context import Context
+from gzsl_bench.protocol.evaluation import validation_for
 
 
-def _stages(bench: Bench, run: Run, job: Job) -> dict[str, tuple[Job, str]]:
+def _stages(context: Context, run: Run, job: Job) -> dict[str, tuple[Job, str]]:
     """The stages that a run needs and that depend on nothing, each with what to blame."""
     pipeline = run.pipeline
     independent = [
         pipeline.scorer,
         None if pipeline.augment or pipeline.outside else pipeline.embedder,
     ]
-    folds = range(len(bench.splits(run.seed).validation_for(pipeline)))
+    folds = range(len(validation_for(pipeline, context.splits(run.seed))))
     return {
         digest(part.role, part.method.name, part.pinned, run.seed, fold): (
             replace(job, stage=(part.role, fold)),
@@ -34,11 +36,11 @@ def _stages(bench: Bench, run: Run, job: Job) -> dict[str, tuple[Job, str]]:
 
 
 def run_graph(
-    pool: Pool, setup: Setup, bench: Bench, runs: Sequence[Run]
+    pool: Pool, shipped: Shipped, context: Context, runs: Sequence[Run]
 ) -> Iterator[tuple[int, Finished | Exception]]:
     """Each run's position, with its result or its failure, as they finish."""
-    jobs = [describe(setup, run) for run in runs]
-    needs = [_stages(bench, run, job) for run, job in zip(runs, jobs, strict=True)]
+    jobs = [describe(shipped, run) for run in runs]
+    needs = [_stages(context, run, job) for run, job in zip(runs, jobs, strict=True)]
     unsent = {key: stage for stages in needs for key, stage in stages.items()}
     waiting = dict(enumerate(needs))
     done: dict[str, Any] = {}

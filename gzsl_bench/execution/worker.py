@@ -12,13 +12,15 @@ from typing import Any
 
 import numpy as np
 
-from gzsl_bench.api import Dataset, Task
+from gzsl_bench.api import Dataset, Floats, Task
+from gzsl_bench.data.arrays import map_array
 from gzsl_bench.digests import digest
 from gzsl_bench.errors import GzslError, PluginError, UsageError
-from gzsl_bench.execution.runs import FAILURES, Bench, Finished, Run
+from gzsl_bench.execution.runs import FAILURES, Finished, Run
+from gzsl_bench.fitting.context import Context
+from gzsl_bench.fitting.fitted import Fitter
 from gzsl_bench.fitting.pipeline import Part, Pipeline, Role
 from gzsl_bench.fitting.provenance import method_digest
-from gzsl_bench.fitting.trial import Trial
 from gzsl_bench.progress import no_progress
 from gzsl_bench.protocol.tuning import candidates_of
 from gzsl_bench.registry import Kind, Registry
@@ -29,11 +31,12 @@ _ONE_AT_A_TIME = threading.Lock()
 
 
 @dataclass(frozen=True)
-class Setup:
-    """How a worker rebuilds a `Bench`. The dataset travels through the cache, once."""
+class Shipped:
+    """How a worker rebuilds a `Context`. The dataset travels through the cache, once."""
 
     cache_root: Path
     dataset_key: str
+    dataset_digest: str
     device: str
     plugin_files: tuple[Path, ...]
     metrics: tuple[str, ...]
@@ -43,7 +46,7 @@ class Setup:
 class Job:
     """A whole run, or one of its roles on one validation fold."""
 
-    setup: Setup
+    shipped: Shipped
     task: Task
     parts: tuple[tuple[str, str, dict[str, Any]], ...]
     """Each part's method name, its code's digest, and its other fields."""
@@ -52,24 +55,46 @@ class Job:
     stage: tuple[Role, int] | None = None
 
 
-def describe(setup: Setup, run: Run) -> Job:
+def describe(shipped: Shipped, run: Run) -> Job:
     parts = tuple(
         (p.method.name, method_digest(p.method), {**vars(p), "method": None})
         for p in run.pipeline.parts
     )
-    return Job(setup, run.pipeline.task, parts, run.seed, run.validation_only)
+    return Job(shipped, run.pipeline.task, parts, run.seed, run.validation_only)
 
 
-def ship(dataset: Dataset, stage_cache: StageCache) -> str:
-    """Put a dataset where workers can map it. Features that are a file already stay there."""
+def ship(context: Context, stage_cache: StageCache, registry: Registry) -> Shipped:
+    """Put the dataset where workers can map it. Features that are a whole file stay there."""
+    dataset = context.dataset
     values = {field.name: getattr(dataset, field.name) for field in fields(dataset)}
+    if file := _mapped_file(dataset.features):
+        values["features"] = file
     arrays = {name: v for name, v in values.items() if isinstance(v, np.ndarray)}
     others = {name: value for name, value in values.items() if name not in arrays}
-    key = digest("dataset", dataset.fingerprint, others)
+    key = digest("dataset", dataset.digest, others)
     if stage_cache.load(key) is None:
         stage_cache.store(key, lambda _: {**arrays, "others": np.array(json.dumps(others))})
     stage_cache.protect(key)
-    return key
+    return Shipped(
+        cache_root=stage_cache.root,
+        dataset_key=key,
+        dataset_digest=dataset.digest,
+        device=context.requested_device,
+        plugin_files=tuple(registry.files),
+        metrics=tuple(metric.name for metric in context.metrics),
+    )
+
+
+def _mapped_file(features: Floats) -> str | None:
+    """The .npy file that holds exactly these features, if they are mapped from one."""
+    whole: Any = features
+    while isinstance(whole.base, np.ndarray):
+        whole = whole.base
+    if not isinstance(whole, np.memmap) or whole.mode != "r" or whole.filename is None:
+        return None
+    file = Path(whole.filename)
+    same = whole.__array_interface__ == features.__array_interface__
+    return str(file.absolute()) if same and file.suffix == ".npy" else None
 
 
 @cache
@@ -78,27 +103,34 @@ def _registry(plugin_files: tuple[Path, ...]) -> Registry:
 
 
 @lru_cache(maxsize=1)
-def _bench(setup: Setup) -> Bench:
+def _context(shipped: Shipped) -> Context:
     # Only the process that started the run prunes, because it knows what is still needed.
-    stage_cache = StageCache(setup.cache_root, limit_gb=np.inf)
-    arrays = stage_cache.load(setup.dataset_key)
+    stage_cache = StageCache(shipped.cache_root, limit_gb=np.inf)
+    arrays = stage_cache.load(shipped.dataset_key)
     if arrays is None:
         raise GzslError(
-            f"a worker cannot read the dataset in {setup.cache_root}; "
+            f"a worker cannot read the dataset in {shipped.cache_root}; "
             "--cache-dir must be a folder that all workers share"
         )
     values: dict[str, Any] = dict(arrays)
     values |= json.loads(values.pop("others").item())
-    metrics = [_installed(setup, "metric", name) for name in setup.metrics]
-    return Bench(Dataset(**values), stage_cache, setup.device, metrics, no_progress)
+    if isinstance(values["features"], str):
+        values["features"] = map_array(Path(values["features"]))
+    dataset = Dataset(**values)
+    if dataset.digest != shipped.dataset_digest:
+        raise GzslError(f"the features of {dataset.name} have changed on disk; load it again")
+    metrics = [_installed(shipped, "metric", name) for name in shipped.metrics]
+    return Context(dataset, stage_cache, shipped.device, no_progress, metrics)
 
 
-def _installed(setup: Setup, kind: Kind, name: str) -> Any:
+def _installed(shipped: Shipped, kind: Kind, name: str) -> Any:
+    registry = _registry(shipped.plugin_files)
     try:
-        return _registry(setup.plugin_files).get(kind, name).item
+        return registry.get(kind, name).item
     except UsageError as error:
         raise PluginError(
             f"a worker lacks the plugin that provides {kind} '{name}'; install it on every worker"
+            + "".join(f". There, {o} failed to load: {why}" for o, why in registry.broken.items())
         ) from error
 
 
@@ -106,7 +138,7 @@ def _pipeline(job: Job) -> Pipeline:
     parts: dict[str, Any] = {}
     for name, code, values in job.parts:
         role = values["role"]
-        method = _installed(job.setup, "embedder" if role == "augment" else role, name)
+        method = _installed(job.shipped, "embedder" if role == "augment" else role, name)
         if method_digest(method) != code:
             raise PluginError(
                 f"a worker has other code or library versions for {role} '{name}'; "
@@ -120,13 +152,13 @@ def execute(job: Job) -> Finished | Exception | None:
     """A failure is returned instead of raised, so that only its message has to be pickled."""
     with _ONE_AT_A_TIME, redirect_stdout(sys.stderr):
         try:
-            pipeline, bench = _pipeline(job), _bench(job.setup)
+            pipeline, context = _pipeline(job), _context(job.shipped)
             if job.stage is None:
-                return bench.finish(Run(pipeline, job.seed, job.validation_only))
+                return Run(pipeline, job.seed, job.validation_only).finish(context)
             role, fold = job.stage
-            split = bench.splits(job.seed).validation[fold]
-            trial = Trial(pipeline, split, bench.context(job.seed), None)
-            trial.stages[role].prepare(candidates_of(getattr(pipeline, role)))
+            split = context.splits(job.seed).validation[fold]
+            stage = Fitter(pipeline, split, context).stages[role]
+            stage.prepare(candidates_of(getattr(pipeline, role)))
             return None
         except FAILURES as error:
             plain = type(error)(str(error)) if isinstance(error, GzslError) else GzslError(error)

@@ -1,6 +1,6 @@
-"""What the stages of one run share: the cache, the seed and the device."""
+"""What the runs on one dataset share, in one process."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -9,6 +9,8 @@ from typing import Any, Protocol
 
 from numpy.typing import NDArray
 
+from gzsl_bench.api import Dataset, Metric
+from gzsl_bench.data.splits import Splits
 from gzsl_bench.errors import UsageError
 from gzsl_bench.fitting.retention import Retained
 from gzsl_bench.progress import Progress
@@ -26,23 +28,34 @@ class Cache(Protocol):
         """A locked folder that survives an interruption, and success too if `keep`."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Context:
+    dataset: Dataset
     cache: Cache
-    seed: int
     requested_device: str
     progress: Progress
+    metrics: Sequence[Metric] = ()
     retained: Retained = field(default_factory=Retained)
+    _splits: dict[int, Splits] = field(default_factory=dict)
+
+    def splits(self, seed: int) -> Splits:
+        if seed not in self._splits:
+            self._splits[seed] = Splits.of(self.dataset, seed)
+        return self._splits[seed]
 
     @cached_property
     def device(self) -> str:
         """Asked only for methods that use a device, because importing torch is slow."""
-        if self.requested_device == "cpu":
-            return "cpu"
-        import torch
+        return resolve_device(self.requested_device)
 
-        if self.requested_device == "auto":
-            return "cuda" if torch.cuda.is_available() else "cpu"
-        if (torch.device(self.requested_device).index or 0) >= torch.cuda.device_count():
-            raise UsageError(f"device '{self.requested_device}' is not available to torch")
-        return self.requested_device
+
+def resolve_device(requested: str) -> str:
+    if requested == "cpu":
+        return "cpu"
+    import torch
+
+    if requested == "auto":
+        return "cuda" if torch.cuda.is_available() else "cpu"
+    if (torch.device(requested).index or 0) >= torch.cuda.device_count():
+        raise UsageError(f"device '{requested}' is not available to torch")
+    return requested

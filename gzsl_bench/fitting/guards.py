@@ -97,15 +97,18 @@ def seen_scores(scores: SeenScores, rows: int, n_seen: int, names_classes: bool)
     return SeenScores(novelty, classes, confidence, outlier)
 
 
-def reference(held_out: Reference, like: SeenScores, n_seen: int) -> Reference:
+def reference(held_out: Reference, n_seen: int, names_classes: bool) -> Reference:
     _require(held_out, Reference)
     rows = len(held_out.labels)
     if not rows:
         raise _BadOutput("an empty reference")
-    scores = seen_scores(held_out.scores, rows, n_seen, like.classes is not None)
-    if scores.arrays().keys() != like.arrays().keys():
-        raise _BadOutput("a reference whose parts differ from those of its scores")
+    scores = seen_scores(held_out.scores, rows, n_seen, names_classes)
     return Reference(scores, _codes(held_out.labels, "reference labels", (rows,), 0, n_seen - 1))
+
+
+def same_parts(reference_scores: SeenScores, scores: SeenScores) -> None:
+    if reference_scores.arrays().keys() != scores.arrays().keys():
+        raise _BadOutput("a reference whose parts differ from those of its scores")
 
 
 def synthetic_rows(
@@ -118,10 +121,14 @@ def synthetic_rows(
     return finite(features, "synthetic rows", (len(labels), width)).astype(np.float32), labels
 
 
-def decision(decided: Decision, rows: int) -> Decision:
+def decision(decided: Decision, rows: int, n_labels: int) -> Decision:
     _require(decided, Decision)
-    return Decision(
-        _codes(decided.domain, "domains", (rows,), 0, len(Domain) - 1),
-        finite(decided.novelty, "novelty", (rows,)),
-        _codes(decided.candidate, "candidates", (rows,), 0, len(Candidate) - 1),
-    )
+    domain = _codes(decided.domain, "domains", (rows,), 0, len(Domain) - 1)
+    novelty = finite(decided.novelty, "novelty", (rows,))
+    if (decided.candidate is None) == (decided.label is None):
+        raise _BadOutput("a decision that does not give exactly one of `candidate` and `label`")
+    if decided.label is not None:
+        labels = _codes(decided.label, "labels", (rows,), 0, n_labels - 1)
+        return Decision(domain, novelty, label=labels)
+    candidates = _codes(decided.candidate, "candidates", (rows,), 0, len(Candidate) - 1)
+    return Decision(domain, novelty, candidates)

@@ -21,6 +21,8 @@ from gzsl_bench.registry import default_settings
 Role = Literal["scorer", "segmenter", "embedder", "augment"]
 ROLES: tuple[Role, ...] = get_args(Role)
 Settings = dict[str, Any]
+Choice = Mapping[Role, Settings]
+"""Settings for each role."""
 
 M = TypeVar("M", bound=Method, covariant=True)
 
@@ -98,7 +100,7 @@ class Pipeline:
         """Decline, with the reason, a combination that cannot work."""
         scorer = self.scorer.method if self.scorer else None
         if self.embedder is None:
-            if self.segmenter.method.needs_embedder:
+            if self.segmenter.method.needs_embedder or self.segmenter.method.needs_scores:
                 raise Declined(
                     f"'{self.segmenter.method.name}' compares classes by their semantics, "
                     "so it needs an --embedder"
@@ -108,6 +110,14 @@ class Pipeline:
         learns_semantics = self.embedder is not None and not self.outside
         if dataset.semantics is None and (learns_semantics or (scorer and scorer.uses_semantics)):
             raise Declined(f"{dataset.name} has no class semantics")
+        for part in self.parts:
+            if part.method.needs_shared_space and not dataset.shares_space:
+                raise Declined(
+                    f"'{part.method.name}' compares rows with class vectors directly, and those "
+                    f"of {dataset.name} do not share a space"
+                )
+        if self.embedder and not len(dataset.unseen_classes):
+            raise Declined(f"{dataset.name} has no unseen class for an embedder to name")
         if self.augment and not learns_semantics:
             raise Declined("--augment needs an embedder that is trained here")
 

@@ -34,10 +34,14 @@ class Resampled:
 
 
 def resample(correct: Floats, class_rows: Ints, n_seen: int, unit: Unit) -> Resampled:
-    """`correct` is rows × methods, class by class, and the first `n_seen` classes are seen."""
+    """`correct` is rows × methods, class by class, and the first `n_seen` classes are seen.
+
+    With no seen rows, as in the conventional task, the score is the unseen accuracy.
+    """
     n_seen = int(np.count_nonzero(class_rows[:n_seen]))
     sizes = class_rows[class_rows > 0]
     sides = np.array([n_seen, len(sizes) - n_seen])
+    sides = sides[sides > 0]
     if unit == "rows":
         units, strata, boundary = correct, sizes, sizes[:n_seen].sum()
         freedom = int((sizes - 1).sum())
@@ -46,10 +50,11 @@ def resample(correct: Floats, class_rows: Ints, n_seen: int, unit: Unit) -> Resa
         strata, boundary, freedom = sides, n_seen, int(sides.min()) - 1
     blocks = []
     for weights in _weights(strata):
-        seen, unseen = (
-            weights[:, side] @ units[side] / weights[0, side].sum()
-            for side in (slice(boundary), slice(boundary, None))
-        )
+        unseen = weights[:, boundary:] @ units[boundary:] / weights[0, boundary:].sum()
+        if not n_seen:
+            blocks.append(100 * unseen)
+            continue
+        seen = weights[:, :boundary] @ units[:boundary] / weights[0, :boundary].sum()
         blocks.append(200 * seen * unseen / np.maximum(seen + unseen, 1e-12))
     return Resampled(np.concatenate(blocks, dtype=np.float64), freedom)
 

@@ -1,19 +1,18 @@
 """A pipeline's score under each of the field's shortcuts. Nothing here makes a record."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, fields, replace
-from typing import Any
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from gzsl_bench.api import Outcome, Task
-from gzsl_bench.data.splits import Split, validation_splits
+from gzsl_bench.data.splits import Split, Splits, validation_splits
 from gzsl_bench.fitting.context import Context
+from gzsl_bench.fitting.fitted import Fitter
 from gzsl_bench.fitting.pipeline import Pipeline
-from gzsl_bench.fitting.trial import Choice, Trial
 from gzsl_bench.protocol import metrics
-from gzsl_bench.protocol.evaluation import Splits, evaluate
-from gzsl_bench.protocol.tuning import tune, with_best_segmenter
+from gzsl_bench.protocol.evaluation import refitted, validate, validation_for
+from gzsl_bench.protocol.tuning import Tuned, tune, with_best_segmenter
 
 
 @dataclass(frozen=True)
@@ -26,19 +25,16 @@ class Finding:
 
 def findings(pipeline: Pipeline, splits: Splits, context: Context) -> Iterator[Finding]:
     """The honest score, and then one shortcut at a time."""
-    test, dataset = splits.test, splits.test.dataset
+    test, task = splits.test, pipeline.task
 
-    def trial(split: Split, choice: Choice) -> Trial:
-        return Trial(pipeline, split, context, choice.get("augment"))
-
-    def outcome(choice: Choice, split: Split = test) -> Outcome:
-        return trial(split, choice).batch(choice).recognise(pipeline.segmenter, choice["segmenter"])
+    def outcome(tuned: Tuned, split: Split = test) -> Outcome:
+        return refitted(pipeline, tuned, split, context).recognise(split.batch)
 
     def finding(protocol: str, result: Outcome) -> Finding:
-        seen, unseen = metrics.side_accuracies(result, pipeline.task)
+        seen, unseen = metrics.side_accuracies(result, task)
         return Finding(protocol, unseen, seen, metrics.harmonic(seen, unseen))
 
-    chosen = evaluate(pipeline, splits, context).settings
+    chosen = validate(pipeline, splits, context).tuned
     honest = outcome(chosen)
     yield finding("honest", honest)
 
@@ -47,27 +43,30 @@ def findings(pipeline: Pipeline, splits: Splits, context: Context) -> Iterator[F
     apart = _joined([outcome(chosen, half) for half in halves])
     yield finding("seen and unseen rows in separate batches", apart)
 
-    thresholds = with_best_segmenter(pipeline, [trial(test, chosen)], chosen)[0]
-    yield finding("thresholds picked on test", outcome(thresholds))
+    on_test = Fitter(pipeline, test, context, chosen.choice.get("augment"))
+    picked = with_best_segmenter(pipeline, [on_test], chosen.choice).choice
+    thresholds = outcome(replace(chosen, choice=picked))
+    yield finding("thresholds picked on test", thresholds)
     # The staged search can end below the honest choice, which anyone tuning on test would keep.
-    tuned = [outcome(choice) for choice in (tune(pipeline, [test], context).choice, thresholds)]
-    best = max(tuned, key=lambda result: metrics.objective(result, pipeline.task))
+    tuned = [outcome(tune(pipeline, [test], context)), thresholds]
+    best = max(tuned, key=lambda result: metrics.objective(result, task))
     yield finding("all settings picked on test", best)
 
     if not pipeline.outside:
         rows = np.union1d(test.train_rows, halves[0].batch_rows)
-        leaky = Splits(
-            validation_splits(dataset, context.seed, rows), replace(test, train_rows=rows)
-        )
-        overlapping = tune(pipeline, leaky.validation_for(pipeline), context).choice
+        final = replace(test, train_rows=rows, train_groups=test.dataset.groups_of(rows))
+        leaky = validation_for(pipeline, Splits(validation_splits(final), final))
+        overlapping = tune(pipeline, leaky, context)
         yield finding("overlapping indices, in validation", outcome(overlapping))
-        yield finding("overlapping indices, in training too", outcome(overlapping, leaky.test))
-    yield _per_row(honest, pipeline.task)
+        yield finding("overlapping indices, in training too", outcome(overlapping, final))
+    yield _per_row(metrics.scored(honest, task), task)
+    own_side = np.where(honest.labels < honest.n_seen, honest.best_seen, honest.best_unseen)
+    yield finding("separate label spaces", replace(honest, predicted=own_side))
 
 
 def _joined(outcomes: list[Outcome]) -> Outcome:
-    names = [field.name for field in fields(Outcome) if field.name != "n_seen"]
-    arrays: dict[str, Any] = {n: np.concatenate([getattr(o, n) for o in outcomes]) for n in names}
+    names = [name for name, value in vars(outcomes[0]).items() if isinstance(value, np.ndarray)]
+    arrays = {name: np.concatenate([getattr(o, name) for o in outcomes]) for name in names}
     return replace(outcomes[0], **arrays)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from gzsl_bench.ablations import Ablation
+from gzsl_bench.api import Ablation
 from gzsl_bench.api import Task
 from gzsl_bench.fitting.pipeline import Pipeline
 from gzsl_bench.report.sheet import Cell, Figure, Sheet, grouped
@@ -40,7 +40,7 @@ def ablation_sheet(
     stage = "validation" if relevant and not relevant[0].metrics else "test"
     return Sheet(
         f"ablation-{ablation.name}",
-        f"{ablation.title} ({stage} scores in %)",
+        f"{ablation.summary} ({stage} scores in %)",
         ["variant", *(metric for task in tasks for metric in _METRICS[task]), "runs", "pipeline"],
         sections,
     )

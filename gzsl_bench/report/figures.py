@@ -8,7 +8,7 @@ import numpy as np
 
 from gzsl_bench.api import Domain, Floats, Outcome
 from gzsl_bench.files import safe_name, write_atomically
-from gzsl_bench.fitting.recognition import Batch
+from gzsl_bench.fitting.assessment import Assessment
 from gzsl_bench.protocol.metrics import sweep
 
 CAPTIONS = {
@@ -68,7 +68,7 @@ def draw_domains(features: Floats, outcome: Outcome, path: Path) -> None:
     _save(figure, path)
 
 
-def draw_temperature(runs: Mapping[float, tuple[Batch, Outcome]], path: Path) -> None:
+def draw_temperature(runs: Mapping[float, tuple[Assessment, Outcome]], path: Path) -> None:
     figure, (roc, *panels) = _panels(1 + len(runs))
     for panel, colour, (temperature, (batch, outcome)) in zip(
         panels, ("black", _GREEN), runs.items(), strict=True

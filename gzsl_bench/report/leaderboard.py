@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import get_args
 
-from gzsl_bench.ablations import named_ablation
+from gzsl_bench.ablations import ablation_pipelines, named_ablation
 from gzsl_bench.api import Task
 from gzsl_bench.fitting.pipeline import Pipeline
 from gzsl_bench.registry import Registry
@@ -81,8 +81,8 @@ def _task_pages(task: Task, found: Sequence[Board], layout: Layout) -> Iterator[
 
 def _ablation_pages(records: Sequence[Record], layout: Layout) -> Iterator[Page]:
     for name in dict.fromkeys(study.name for study in layout.suite.ablations):
-        ablation = named_ablation(name)
-        variants: dict[str, list[Pipeline]] = ablation.pipelines(layout.registry)
+        ablation = named_ablation(name, layout.registry)
+        variants: dict[str, list[Pipeline]] = ablation_pipelines(ablation, layout.registry)
         studies = [study for study in layout.suite.ablations if study.name == name]
         covered = [r for r in records if any(study.covers(r.dataset) for study in studies)]
         figures = {

@@ -10,10 +10,13 @@ from typing import Any
 
 import numpy as np
 
+from gzsl_bench.api import NO_CLASS
 from gzsl_bench.errors import DataError
 from gzsl_bench.fitting.pipeline import ROLES
 from gzsl_bench.protocol.metrics import HEADLINE, OBJECTIVES
 from gzsl_bench.store.records import FORMAT_VERSION, Record, class_names_file
+
+_NO_CLASS_NAME = "out of scope"
 
 
 @cache
@@ -24,6 +27,11 @@ def _adapter() -> Any:
 
 
 def load_record(path: str | Path) -> Record:
+    """Read and check the record in a JSON file, of this release or an earlier one.
+
+    Example:
+        gzsl_bench.load_record(gzsl_bench.run(embedder="dm", out="results").paths[0])
+    """
     from pydantic import ValidationError
 
     try:
@@ -95,6 +103,6 @@ def load_class_names(places: Iterable[Path], record: Record) -> list[str]:
     for place in places:
         with suppress(OSError, ValueError, LookupError, TypeError):
             path = class_names_file(place, record.dataset, record.fingerprint)
-            names = json.loads(path.read_bytes())
+            names = [*json.loads(path.read_bytes()), _NO_CLASS_NAME]
             return [str(names[number]) for number in classes]
-    return [f"class {number}" for number in classes]
+    return [_NO_CLASS_NAME if number == NO_CLASS else f"class {number}" for number in classes]

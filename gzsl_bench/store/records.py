@@ -2,24 +2,34 @@
 
 import json
 from base64 import b64decode
-from dataclasses import asdict, dataclass
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from gzsl_bench.api import Mask, Task
+from gzsl_bench.api import Dataset, Mask, Task
 from gzsl_bench.digests import digest
-from gzsl_bench.files import safe_name, write_atomically, write_text
+from gzsl_bench.files import safe_name, save_arrays, write_output
 from gzsl_bench.fitting.context import Arrays
-from gzsl_bench.fitting.pipeline import pipeline_name
+from gzsl_bench.fitting.pipeline import ROLES, pipeline_name
+from gzsl_bench.protocol.metrics import OBJECTIVES
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+_FIT_TIMINGS = ("validation_fits", *(f"{role}_fit" for role in ROLES))
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, repr=False)
 class Record:
+    """What one run chose and scored. docs/records.md explains each field.
+
+    Example:
+        record = gzsl_bench.run(embedder="eszsl").records[0]
+        print(record.pipeline, record.metrics["H"], record.settings)
+    """
+
     format_version: int = FORMAT_VERSION
     dataset: str
     fingerprint: str
@@ -46,6 +56,16 @@ class Record:
     timings: dict[str, float]
     versions: dict[str, Any]
     device: str
+    # Format 1 has none of these.
+    sources: dict[str, str] = field(default_factory=dict)
+    origins: dict[str, str] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
+    created: str = field(default="", compare=False)
+
+    def __repr__(self) -> str:
+        name = OBJECTIVES[self.task]
+        score = f"{'' if self.metrics else 'validation '}{name} {self.scores[name]:.2f}"
+        return f"<Record {self.pipeline} on {self.dataset}, seed {self.seed}: {score}>"
 
     @property
     def methods(self) -> list[str]:
@@ -64,7 +84,7 @@ class Record:
     @property
     def seconds(self) -> float:
         """All its fits, on validation and for the test, as timed when they were computed."""
-        return sum(value for name, value in self.timings.items() if "_fit" in name)
+        return sum(value for name, value in self.timings.items() if name in _FIT_TIMINGS)
 
     def correct_rows(self) -> Mask:
         """The test rows' bitmap, class by class in the order of `details["classes"]`."""
@@ -82,15 +102,36 @@ def save_record(record: Record, predictions: Arrays | None, out: Path) -> Path:
     folder = out / safe_name(record.dataset) / record.task
     folder.mkdir(parents=True, exist_ok=True)
     path = folder / f"{'+'.join(record.methods)}-seed{record.seed}-{identity}{stage}.json"
-    if predictions is not None:
-        arrays: dict[str, Any] = dict(predictions)
-        write_atomically(path.with_suffix(".npz"), lambda file: np.savez_compressed(file, **arrays))
+    old_format = _format_if_same_run(path, record)
+    if predictions is not None and (old_format or not path.exists()):
+        # Format 1 did not mark its predictions as ours.
+        save_arrays(path.with_suffix(".npz"), predictions, lambda _: old_format == 1)
     # One field a line: short files that diff well.
     encode = json.JSONEncoder(allow_nan=False, separators=(",", ":")).encode
     lines = (f' "{name}": {encode(value)}' for name, value in record.as_dict().items())
     text = "{\n" + ",\n".join(lines) + "\n}\n"
-    write_text(path, text)
+    write_output(path, text, lambda _: _format_if_same_run(path, record))
     return path
+
+
+def _format_if_same_run(path: Path, record: Record) -> int:
+    """The file's format version if it is a record of this run, and otherwise 0."""
+    with suppress(OSError, ValueError, LookupError, TypeError):
+        old = json.loads(path.read_bytes())
+        same = all(old[key] == getattr(record, key) for key in ("fingerprint", "seed", *ROLES))
+        if same and old.keys() <= record.as_dict().keys():
+            return int(old["format_version"])
+    return 0
+
+
+def save_class_names(dataset: Dataset, out: Path) -> None:
+    def is_ours(path: Path) -> bool:
+        with suppress(ValueError):
+            return all(isinstance(name, str) for name in json.loads(path.read_bytes()))
+        return False
+
+    path = class_names_file(out, dataset.name, dataset.fingerprint)
+    write_output(path, json.dumps(dataset.class_names) + "\n", is_ours)
 
 
 def class_names_file(out: Path, dataset: str, fingerprint: str) -> Path:

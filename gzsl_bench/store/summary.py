@@ -3,17 +3,19 @@
 import platform
 from base64 import b64encode
 from dataclasses import asdict
+from datetime import UTC, datetime
 from typing import Any
 
 import numpy as np
 
-from gzsl_bench.api import Outcome, Task
+from gzsl_bench.api import NO_CLASS, Outcome, Task
 from gzsl_bench.data.splits import Split
 from gzsl_bench.fitting.context import Arrays, Context
 from gzsl_bench.fitting.pipeline import Pipeline
-from gzsl_bench.fitting.provenance import library_versions
+from gzsl_bench.fitting.provenance import library_versions, source_digest
 from gzsl_bench.protocol import metrics
 from gzsl_bench.protocol.evaluation import PROTOCOL_VERSION, Evaluation
+from gzsl_bench.protocol.warnings import dataset_notes
 from gzsl_bench.store.records import Record
 
 _CURVE_POINTS = 41
@@ -22,26 +24,21 @@ _CURVE_POINTS = 41
 def make_record(pipeline: Pipeline, split: Split, context: Context, result: Evaluation) -> Record:
     dataset, parts = split.dataset, pipeline.parts
     names = {part.role: part.method.name for part in parts}
-    notes = [dataset.note] if dataset.note else []
-    if dataset.duplicate_test_rows:
-        notes.append(f"Test rows identical to a training row: {dataset.duplicate_test_rows}.")
-    if dataset.redraw:
-        notes.append("Re-drawn unseen classes: the features' backbone may have trained on them.")
     reasons = {"outside scores": pipeline.outside, "pinned settings": bool(pipeline.pinned)}
     return Record(
         dataset=dataset.name,
         fingerprint=dataset.fingerprint,
         features=dataset.features_name,
         semantics=dataset.semantics_name if dataset.semantics is not None else "none",
-        notes=notes,
+        notes=list(dataset_notes(dataset)),
         redraw=dataset.redraw,
         task=pipeline.task,
         scorer=names.get("scorer"),
         segmenter=names["segmenter"],
         embedder=names.get("embedder"),
         augment=names.get("augment"),
-        seed=context.seed,
-        settings={part.role: result.settings[part.role] for part in parts},
+        seed=split.seed,
+        settings={part.role: result.tuned.choice[part.role] for part in parts},
         pinned=pipeline.pinned,
         unranked=[reason for reason, applies in reasons.items() if applies],
         declarations={
@@ -50,7 +47,7 @@ def make_record(pipeline: Pipeline, split: Split, context: Context, result: Eval
         },
         selection={
             "objective": metrics.OBJECTIVES[pipeline.task],
-            "folds": result.folds,
+            "folds": len(result.tuned.assessments),
             "classes": dataset.validation_source,
         },
         validation=_rounded(result.validation),
@@ -64,6 +61,10 @@ def make_record(pipeline: Pipeline, split: Split, context: Context, result: Eval
             **library_versions(),
         },
         device=context.device if any(part.method.uses_device for part in parts) else "cpu",
+        sources={part.role: source_digest(part.method) for part in parts},
+        origins={part.role: part.origin for part in parts},
+        warnings=result.warnings,
+        created=datetime.now(UTC).isoformat(timespec="microseconds"),
     )
 
 
@@ -72,35 +73,44 @@ def _rounded(figures: dict[str, float]) -> dict[str, float]:
 
 
 def _details(outcome: Outcome, split: Split, task: Task) -> dict[str, Any]:
+    rows = split.batch_rows[metrics.scored_rows(outcome, task)]
+    outcome, classes = metrics.scored(outcome, task), split.classes.tolist()
+    if outcome.labels.max() == len(classes):
+        classes.append(NO_CLASS)
     correct = metrics.correct_rows(outcome, task)
-    size = len(split.classes)
+    by_class = np.lexsort((rows, outcome.labels))
+    return {
+        "correct": b64encode(np.packbits(correct[by_class]).data).decode(),
+        "classes": classes,
+        "n_seen": split.n_seen,
+        "class_rows": np.bincount(outcome.labels, minlength=len(classes)).tolist(),
+        "class_correct": np.bincount(outcome.labels[correct], minlength=len(classes)).tolist(),
+        "curves": {} if task == "zsl" else _curves(outcome, task),
+    }
+
+
+def _curves(outcome: Outcome, task: Task) -> dict[str, list[float]]:
     curve = metrics.sweep(outcome)
     # Evenly spaced along the ROC curve, so that its steep parts keep their points.
     along = curve.seen_rejected + curve.unseen_rejected
     kept = np.searchsorted(along, np.linspace(0, along[-1], _CURVE_POINTS))
-    by_class = np.lexsort((split.batch_rows, outcome.labels))
     return {
-        "correct": b64encode(np.packbits(correct[by_class]).data).decode(),
-        "classes": split.classes.tolist(),
-        "n_seen": split.n_seen,
-        "class_rows": np.bincount(outcome.labels, minlength=size).tolist(),
-        "class_correct": np.bincount(outcome.labels[correct], minlength=size).tolist(),
-        "curves": {
-            name: np.round(100 * rates[np.unique(kept)], 1).tolist()
-            for name, rates in asdict(curve).items()
-            if task == "gzsl" or name != "unseen_correct"
-        },
+        name: np.round(100 * rates[np.unique(kept)], 1).tolist()
+        for name, rates in asdict(curve).items()
+        if task == "gzsl" or name != "unseen_correct"
     }
 
 
 def per_row_predictions(outcome: Outcome, split: Split, task: Task) -> Arrays:
     """In the dataset's own row and class numbers, in row order."""
-    predicted = split.classes[outcome.predicted]
+    chosen = outcome.best_unseen if task == "zsl" else outcome.predicted
+    predicted = np.append(split.classes, NO_CLASS)[chosen]
     if task == "open-set":
-        predicted[outcome.predicted >= split.n_seen] = -1
+        predicted[outcome.predicted >= split.n_seen] = NO_CLASS
     order = np.argsort(split.batch_rows)
     return {
         "rows": split.batch_rows[order],
+        "labels": split.dataset.labels[split.batch_rows[order]],
         "predicted": predicted[order],
         "domain": outcome.domain[order].astype(np.int8),
         "novelty": outcome.novelty[order],

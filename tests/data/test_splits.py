@@ -10,7 +10,7 @@ def test_validation_stays_inside_trainval_and_hides_its_unseen_classes(seed):
     rng = np.random.default_rng(seed)
     seen = int(rng.integers(3, 80))
     dataset = gzsl_bench.synthetic_dataset(4 * seen + 90, 3, seen, 4, 2, seed=seed)
-    splits = validation_splits(dataset, seed)
+    splits = validation_splits(final_split(dataset, seed))
     assert len(splits) == (1 if seen >= 60 else 3)
     for split in splits:
         assert np.isin(np.append(split.train_rows, split.batch_rows), dataset.trainval_rows).all()
@@ -39,6 +39,6 @@ def test_no_digit_image_serves_two_sides():
     def images(rows):
         return {half.tobytes() for half in halves[rows].reshape(-1, 64)}
 
-    for split in [final_split(dataset, 0), *validation_splits(dataset, 0)]:
+    for split in [final_split(dataset, 0), *validation_splits(final_split(dataset, 0))]:
         assert images(split.train_rows).isdisjoint(images(split.batch_rows))
     assert (len(dataset.seen_classes), len(dataset.unseen_classes)) == (80, 20)

@@ -5,7 +5,7 @@ import pytest
 
 import gzsl_bench
 from gzsl_bench.api import Embedder
-from gzsl_bench.protocol.evaluation import Splits
+from gzsl_bench.protocol import evaluation
 from tests.data.official_files import write_folder
 from tests.helpers import only_record, registry_with
 
@@ -19,7 +19,8 @@ def with_shuffled_test_labels(dataset):
 def choices(dataset, pipeline):
     results = gzsl_bench.run(dataset, **pipeline, cache=False, out="results")
     with np.load(results.paths[0].with_suffix(".npz")) as rows:
-        return results.records[0].settings, {name: rows[name].tolist() for name in rows}
+        made = {name: rows[name].tolist() for name in rows if name != "labels"}
+    return results.records[0].settings, made
 
 
 @pytest.mark.parametrize(
@@ -36,7 +37,7 @@ def test_test_labels_change_no_setting_and_no_prediction(small, pipeline):
 
 
 def test_a_protocol_that_tunes_on_test_fails_that_comparison(small, monkeypatch):
-    monkeypatch.setattr(Splits, "validation_for", lambda self, pipeline: [self.test])
+    monkeypatch.setattr(evaluation, "validation_for", lambda pipeline, splits: [splits.test])
     pipeline = {"embedder": "eszsl"}
     assert choices(small, pipeline) != choices(with_shuffled_test_labels(small), pipeline)
 

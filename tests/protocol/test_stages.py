@@ -1,4 +1,4 @@
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pytest
@@ -21,8 +21,7 @@ from tests.helpers import only_record, registry_with, training_set
     ids=lambda pipeline: next(iter(pipeline.values())),
 )
 def test_mapped_rows_give_the_results_of_rows_in_memory(pipeline, monkeypatch):
-    dataset = gzsl_bench.synthetic_dataset(400, 16, 9, 3, 8)
-    dataset.validation_classes = np.arange(3)
+    dataset = replace(gzsl_bench.synthetic_dataset(400, 16, 9, 3, 8), validation_classes=range(3))
     expected = only_record(dataset, cache=False, **pipeline).metrics
     monkeypatch.setattr(arrays, "MAPPED_FROM_BYTES", 0)
     assert only_record(dataset, cache=False, **pipeline).metrics == pytest.approx(expected, abs=0.5)

@@ -40,7 +40,8 @@ def test_a_dataset_keeps_its_fingerprint_and_agrees_with_the_predictions():
 
 def test_a_closed_form_method_gives_the_same_scores():
     before = gzsl_bench.load_record(stored_record("gzsl"))
-    (now,) = gzsl_bench.run("./animals", embedder="eszsl").records
+    pins = {f"{role}.{k}": v for role, chosen in before.settings.items() for k, v in chosen.items()}
+    (now,) = gzsl_bench.run("./animals", embedder="eszsl", settings=pins).records
     assert {name: now.metrics[name] for name in before.metrics} == pytest.approx(
         before.metrics, abs=0.01
     )

@@ -1,26 +1,25 @@
-"""From the stages' outputs to a segmenter's evidence, and from its decision to labels."""
+"""Reduces a scorer's output and an embedder's scores to a segmenter's evidence."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import partial
+from typing import Any
 
 import numpy as np
 
 from gzsl_bench.api import (
     Candidate,
-    Decision,
-    Domain,
     Embedding,
     Evidence,
     Floats,
     Ints,
-    Outcome,
+    Mask,
     Reference,
     ScorerEvidence,
     SeenScores,
-    Segmenter,
 )
 from gzsl_bench.data.arrays import BLOCK_ROWS
 from gzsl_bench.fitting import guards
-from gzsl_bench.fitting.pipeline import Part, Settings
 
 _NO_ROWS = ScorerEvidence(
     novelty=np.empty(0),
@@ -30,55 +29,14 @@ _NO_ROWS = ScorerEvidence(
 )
 
 
-@dataclass(frozen=True, eq=False)
-class Batch:
-    """A split's evidence, with what the segmenter does not get: true and candidate labels."""
-
-    labels: Ints
-    evidence: Evidence
-    candidates: Ints
-    """One row for each `Candidate`."""
-
-    def recognise(self, segmenter: Part[Segmenter], settings: Settings) -> Outcome:
-        rows = self.candidates.shape[1]
-        with guards.blame(segmenter):
-            decision = guards.decision(segmenter.method(**settings).segment(self.evidence), rows)
-        if self.evidence.embedding is None:
-            is_seen = decision.domain == Domain.SEEN
-            choice = np.where(is_seen, Candidate.SCORER_TOP, Candidate.BEST_UNSEEN)
-            decision = replace(decision, candidate=choice)
-        return self._outcome(decision, segmenter.method.seen_candidate)
-
-    def ungated(self) -> Outcome:
-        """The embedder's own best class for every row."""
-        embedding = self.evidence.embedding
-        assert embedding is not None
-        margin = embedding.best_unseen - embedding.best_seen
-        choice = np.where(margin > 0, Candidate.BEST_UNSEEN, Candidate.BEST_SEEN)
-        domain = np.full(len(margin), Domain.UNCERTAIN)
-        return self._outcome(Decision(domain, margin, choice), Candidate.BEST_SEEN)
-
-    def _outcome(self, decision: Decision, seen_candidate: Candidate) -> Outcome:
-        rows = len(decision.candidate)
-        return Outcome(
-            labels=self.labels,
-            n_seen=self.evidence.n_seen,
-            predicted=self.candidates.take(rows * decision.candidate + np.arange(rows)),
-            best_seen=self.candidates[seen_candidate],
-            best_unseen=self.candidates[Candidate.BEST_UNSEEN],
-            domain=decision.domain,
-            novelty=decision.novelty,
-        )
-
-
-def assemble(
+def evidence_of(
     n_seen: int,
-    labels: Ints,
     scored: tuple[SeenScores, Reference] | None,
     scores: Floats | None,
     seed: int,
-) -> Batch:
-    """Reduce a scorer's output and an embedder's score matrix to a few numbers a row."""
+    sources: Mapping[str, Callable[[], Floats]],
+) -> tuple[Evidence, Ints]:
+    """A few numbers a row, and the class of each row's `Candidate`s."""
     top = None if scored is None or scored[0].classes is None else scored[0].classes[:, 0]
     if scores is not None:
         candidates, embedding = _reduce(scores, n_seen, top)
@@ -101,8 +59,24 @@ def assemble(
         embedding=embedding,
         n_seen=n_seen,
         seed=seed,
+        sources=sources,
     )
-    return Batch(labels, evidence, candidates)
+    return evidence, candidates
+
+
+def some_rows(evidence: Evidence, rows: Mask) -> Evidence:
+    def cut(part: Any) -> Any:
+        return replace(part, **{n: guards.read_only(a[rows]) for n, a in vars(part).items()})
+
+    def read(name: str) -> Floats:
+        return guards.read_only(getattr(evidence, name)[rows])
+
+    return replace(
+        evidence,
+        batch=cut(evidence.batch) if len(evidence.batch.novelty) else evidence.batch,
+        embedding=evidence.embedding and cut(evidence.embedding),
+        sources={name: partial(read, name) for name in evidence.sources},
+    )
 
 
 def _reduce(scores: Floats, n_seen: int, top: Ints | None) -> tuple[Ints, Embedding]:
