@@ -10,7 +10,7 @@ from typing import Self
 
 import numpy as np
 
-from gzsl_bench.api import Citation, Count, Embedder, Floats, Positive, Size, TrainingSet
+from gzsl_bench.api import Citation, Count, Embedder, Floats, Ints, Positive, Size, TrainingSet
 from gzsl_methods.common.geometry import (
     class_means,
     distance_scores,
@@ -19,7 +19,9 @@ from gzsl_methods.common.geometry import (
     unit_rows,
 )
 from gzsl_methods.common.nu_svr import Rate, fit_nu_svr
-from gzsl_methods.common.scaling import Scaler, scaled_features
+from gzsl_methods.common.scaling import scaled_features
+
+_SHARED_COMPONENTS = 500
 
 
 @dataclass
@@ -46,46 +48,31 @@ class Exem(Embedder):
         code="https://github.com/pujols/Zero-shot-learning-journal",
     )
     checked = "Against the authors' code, as read."
-    search = {"gamma": (0.25, 1.0), "C": (0.25, 1.0), "standardise": (False, True)}
+    search = {"gamma": (0.03, 0.12, 0.5, 2.0), "C": (0.3, 3.0), "components": (25, 60, 150, 500)}
 
     def memory(self, size: Size) -> int:
         return 2 * size.transformed_bytes + 16 * size.features**2 + 40 * size.classes**2
 
     def fit(self, train: TrainingSet) -> Self:
-        self.scaler_, self.centre_, self.axes_, means, deviations = train.shared(
-            self.components, lambda: self._principal_components(train)
+        # Each component is regressed on its own, so candidates with fewer take the first ones.
+        count = max(self.components, _SHARED_COMPONENTS)
+        self.scaler_, rows = train.shared("rows", lambda: scaled_features(train, "l2"))
+        self.centre_, axes, means, deviations = train.shared(
+            count, lambda: _principal_components(rows, train.labels, count)
         )
-        self.units_ = deviations if self.standardise else np.ones_like(deviations)
         self.vectors_ = unit_rows(train.semantics.astype(np.float64))
         distances = np.sqrt(squared_distances(self.vectors_, self.vectors_))
         apart = distances[distances > 1e-6]
         self.width_ = float(np.median(apart)) ** 2 / self.gamma if len(apart) else 1.0
-        self.duals_, self.intercepts_ = train.shared(
-            (self.components, self.gamma, self.C, self.nu),
+        duals, intercepts = train.shared(
+            (count, self.gamma, self.C, self.nu),
             lambda: fit_nu_svr(self._kernel(train.semantics), means, self.C, self.nu),
         )
+        units = deviations if self.standardise else 1
+        self.axes_, self.duals_, self.intercepts_ = (
+            (part / units)[..., : self.components].copy() for part in (axes, duals, intercepts)
+        )
         return self
-
-    def _principal_components(
-        self, train: TrainingSet
-    ) -> tuple[Scaler, Floats, Floats, Floats, Floats]:
-        """Also the class means along them, and the mean deviation within a class."""
-        from scipy.linalg import eigh
-
-        scaler, rows = scaled_features(train, "l2")
-        centre, width = rows.mean(axis=0, dtype=np.float64).astype(np.float32), rows.shape[1]
-        centred = (block - centre for block in row_blocks(rows, width))
-        variances, axes = eigh(sum(block.T @ block for block in centred), driver="evd")
-        # An axis along which nothing varies would be blown up by standardising.
-        rank = max(int((variances > 1e-7 * variances[-1]).sum()), 1)
-        axes = axes[:, -min(self.components, rank) :].copy()
-
-        means = (class_means(rows, train.labels) - centre) @ axes
-        deviations = []
-        for label in np.flatnonzero(np.bincount(train.labels) > 1):
-            deviations.append((rows[train.labels == label] @ axes).std(axis=0, ddof=1))
-        mean = np.mean(deviations or [np.zeros_like(means[0])], axis=0)
-        return scaler, centre, axes, means, np.maximum(mean, 1e-3 * mean.mean() or 1.0)
 
     def _kernel(self, semantics: Floats) -> Floats:
         vectors = unit_rows(semantics.astype(np.float64))
@@ -93,5 +80,22 @@ class Exem(Embedder):
 
     def score(self, features: Floats, semantics: Floats) -> Floats:
         exemplars = self._kernel(semantics) @ self.duals_ + self.intercepts_
-        rows = (self.scaler_(features) - self.centre_) @ self.axes_
-        return distance_scores(rows / self.units_, exemplars / self.units_)
+        return distance_scores((self.scaler_(features) - self.centre_) @ self.axes_, exemplars)
+
+
+def _principal_components(rows: Floats, labels: Ints, count: int) -> tuple[Floats, ...]:
+    """The mean row, the axes, and along those the class means and the mean deviation in a class."""
+    from scipy.linalg import eigh
+
+    centre = rows.mean(axis=0, dtype=np.float64).astype(np.float32)
+    centred = (block - centre for block in row_blocks(rows, rows.shape[1]))
+    variances, axes = eigh(sum(block.T @ block for block in centred), driver="evd")
+    # An axis along which nothing varies would be blown up by standardising.
+    rank = max(int((variances > 1e-6 * variances[-1]).sum()), 1)
+    axes = axes[:, ::-1][:, : min(count, rank)].copy()
+
+    means = (class_means(rows, labels) - centre) @ axes
+    several = np.flatnonzero(np.bincount(labels) > 1)
+    each = [(rows[labels == label] @ axes).std(axis=0, ddof=1) for label in several]
+    deviations = np.mean(each or [np.zeros_like(means[0])], axis=0)
+    return centre, axes, means, np.maximum(deviations, 1e-3 * deviations.mean() or 1.0)

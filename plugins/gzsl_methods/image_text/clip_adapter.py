@@ -24,8 +24,8 @@ class ClipAdapter(Embedder):
 
     sharpness: Positive = 3.0
     """s, times the cosines' spread."""
-    ratio: Share = 0.2
-    """r."""
+    ratio: Share = 0.6
+    """r. The authors' code has 0.2; validation prefers more, on images and on texts."""
     rate: Positive = 1e-3
     epochs: Count = 4
 
@@ -50,7 +50,7 @@ class ClipAdapter(Embedder):
     )
     checked = "Against the authors' code, as read; it gives no optimiser, so Adam is used."
     needs_shared_space = True
-    search = {"sharpness": (1.0, 3.0, 9.0), "ratio": (0.2, 0.6), "epochs": (1, 2, 4, 8, 16)}
+    search = {"sharpness": (0.5, 1.0, 2.2, 5.0, 11.0), "epochs": (1, 2, 4, 8, 16)}
 
     def memory(self, size: Size) -> int:
         return 2 * size.transformed_bytes + 8 * size.features**2

@@ -34,7 +34,7 @@ class Stata(Embedder):
     """s, times the cosines' spread."""
     gaussian: Positive = 0.02
     """g."""
-    smoothing: NonNegative = 1.0
+    smoothing: NonNegative = 2.0
     """h."""
     anchor: Positive = 1.0
     """α: how many rows an anchor is worth."""
@@ -57,7 +57,11 @@ class Stata(Embedder):
     checked = "Against the authors' code, as read."
     needs_shared_space = True
     transductive = True
-    search = {"sharpness": (0.75, 1.5, 3.0, 6.0), "gaussian": (0.02, 0.06), "smoothing": (1.0, 3.0)}
+    search = {
+        "sharpness": (1.5, 4.0, 10.0),
+        "gaussian": (0.001, 0.004, 0.015, 0.06, 0.2),
+        "anchor": (0.05, 1.0),
+    }
 
     def memory(self, size: Size) -> int:
         return 0

@@ -38,7 +38,7 @@ class Transclip(Embedder):
     sharpness: Positive = 3.0
     """s, times the cosines' spread."""
     prior: Positive = 0.5
-    """λ."""
+    """λ. With s, it sets the scale of the cosines."""
     gaussian: Positive = 0.02
     """g."""
     supervision: NonNegative = 0.02
@@ -58,9 +58,9 @@ class Transclip(Embedder):
     needs_shared_space = True
     transductive = True
     search = {
-        "sharpness": (0.4, 1.0, 2.5, 6.0, 15.0),
-        "gaussian": (0.02, 0.06),
-        "supervision": (0.002, 0.01, 0.05),
+        "prior": (0.01, 0.04, 0.15, 0.5, 1.5),
+        "gaussian": (0.008, 0.02, 0.05),
+        "supervision": (0.005, 0.1),
     }
 
     def memory(self, size: Size) -> int:
