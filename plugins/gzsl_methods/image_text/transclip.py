@@ -58,9 +58,9 @@ class Transclip(Embedder):
     needs_shared_space = True
     transductive = True
     search = {
-        "prior": (0.01, 0.04, 0.15, 0.5, 1.5),
-        "gaussian": (0.008, 0.02, 0.05),
-        "supervision": (0.005, 0.1),
+        "prior": (0.002, 0.02, 0.15, 0.6, 2.0),
+        "gaussian": (0.01, 0.025, 0.06),
+        "supervision": (0.01, 1.0),
     }
 
     def memory(self, size: Size) -> int:
