@@ -35,6 +35,7 @@ from gzsl_bench.api.methods import (
     Segmenter,
     Share,
 )
+from gzsl_bench.api.references import fully_trained
 from gzsl_bench.api.studies import Ablation, Defaults
 from gzsl_bench.api.training import Size, TrainingSet
 from gzsl_bench.citations import Citation
@@ -84,6 +85,7 @@ __all__ = [
     "Size",
     "Task",
     "TrainingSet",
+    "fully_trained",
     "hookimpl",
     "read_arrays",
     "sklearn_scorer",

@@ -3,17 +3,19 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import islice, starmap
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
 from annotated_types import Ge, Gt, Interval
 
 from gzsl_bench.api.evidence import Candidate, Decision, Evidence, Lesson, Reference, SeenScores
+from gzsl_bench.api.references import fully_trained
 from gzsl_bench.api.training import Size, TrainingSet
 from gzsl_bench.citations import Citation
 from gzsl_bench.data.arrays import BLOCK_ROWS
-from gzsl_bench.data.checks import Floats, Ints
+from gzsl_bench.data.checks import Floats, Ints, Mask
 
 SearchSpace = Mapping[str, Sequence[Any]]
 _QUANTILES = 16
@@ -87,14 +89,23 @@ class Scorer(Method, ABC):
     def score(self, features: Floats) -> SeenScores: ...
 
     def reference(self, train: TrainingSet) -> Reference:
-        """Called after `fit`. By default, refits on two thirds of the rows to score the rest."""
-        blocks, labels = [], []
-        for rest, held in train.cross_fit(3):
+        """Called after `fit`. By default, refits on two thirds of the rows to score the rest.
+
+        One more fit, on eight ninths, tells how far to move their novelty (`fully_trained`).
+        """
+
+        def refitted(rest: TrainingSet, held: Mask) -> tuple[SeenScores, Ints]:
             model, rows = copy(self).fit(rest), np.flatnonzero(held)
-            for block in np.array_split(rows, -(-len(rows) // BLOCK_ROWS)):
-                blocks.append(model.score(train.features[block]))
-            labels.append(train.labels[held])
-        return Reference(SeenScores.concatenate(blocks), np.concatenate(labels))
+            blocks = np.array_split(rows, -(-len(rows) // BLOCK_ROWS))
+            return SeenScores.concatenate([model.score(train.features[b]) for b in blocks]), rows
+
+        thirds, members = zip(*starmap(refitted, train.cross_fit(3)), strict=True)
+        scores, rows = SeenScores.concatenate(thirds), np.concatenate(members)
+        for ninth, held in starmap(refitted, islice(train.cross_fit(9), 1)):
+            _, here, there = np.intersect1d(rows, held, return_indices=True)
+            novelty = fully_trained(scores.novelty, scores.novelty[here], ninth.novelty[there])
+            scores = replace(scores, novelty=novelty)
+        return Reference(scores, train.labels[rows])
 
 
 class Embedder(Method, ABC):

@@ -34,7 +34,11 @@ data_files = together(
     click.option(
         "--features", metavar="STEM", help="The feature file. [default: res101, or the only one]"
     ),
-    click.option("--semantics", metavar="STEM", help="Reads STEM_splits.mat. [default: att]"),
+    click.option(
+        "--semantics",
+        metavar="STEM",
+        help="Reads STEM_splits.mat, or the matrix original_att. [default: att]",
+    ),
 )
 pipeline = together(
     click.option("--dataset", default=DEFAULT_DATASET, show_default=True, metavar="NAMES|DIR"),

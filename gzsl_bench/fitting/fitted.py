@@ -39,6 +39,10 @@ class FittedPipeline:
         return self.assess(batch).decided_by(self.segmenter)
 
 
+def segmenter_seed(pipeline: Pipeline, seed: int, split: str) -> int:
+    return derive_seed(seed, pipeline.segmenter.method.name, split)
+
+
 class Fitter:
     """A pipeline's stages on one split. It makes a fitted pipeline of any choice of settings."""
 
@@ -46,7 +50,7 @@ class Fitter:
         self, pipeline: Pipeline, split: Split, context: Context, augment: Settings | None = None
     ) -> None:
         self.pipeline, self.split = pipeline, split
-        self.seed = derive_seed(split.seed, pipeline.segmenter.method.name, split.name)
+        self.seed = segmenter_seed(pipeline, split.seed, split.name)
         self.stages: dict[Role, Stage | OutsideStage] = {}
         self._synthesis = None
         if pipeline.augment and augment is not None:

@@ -46,7 +46,9 @@ class Part(Generic[M]):
 
     @property
     def base_settings(self) -> Settings:
-        return default_settings(self.method) | dict(self.adapted) | dict(self.pins)
+        preset = self.method.presets[self.preset] if self.preset else {}
+        stated = {name: values[0] for name, values in preset.items() if len(values) == 1}
+        return default_settings(self.method) | dict(self.adapted) | stated | dict(self.pins)
 
     @property
     def pinned(self) -> Settings:
