@@ -8,6 +8,7 @@ from gzsl_bench.api import Embedder
 from gzsl_bench.protocol import evaluation
 from tests.data.official_files import write_folder
 from tests.helpers import only_record, registry_with
+from tests.protocol.test_learning_gates import Learnt, Memorising
 
 
 def with_shuffled_test_labels(dataset):
@@ -30,6 +31,9 @@ def choices(dataset, pipeline):
         {"segmenter": "threshold-dist"},
         {"embedder": "gp-transductive"},
         {"scorer": "gp", "task": "open-set"},
+        {"segmenter": Learnt, "embedder": "dm"},
+        {"segmenter": Memorising, "embedder": "dm"},
+        {"embedder": "dm", "task": "zsl"},
     ],
 )
 def test_test_labels_change_no_setting_and_no_prediction(small, pipeline):
