@@ -8,23 +8,20 @@ import click
 
 import gzsl_bench
 from gzsl_bench.cli import console, options
+from gzsl_bench.cli.data_import import announce, class_options, import_command, with_unseen
 from gzsl_bench.commands.datasets import data_directory, locate
-from gzsl_bench.commands.extract import IMAGE_MODEL, TEXT_MODEL
-from gzsl_bench.errors import MissingDataError, UsageError
+from gzsl_bench.errors import MissingDataError
+from gzsl_bench.extraction.encoder import IMAGE_MODEL, PRECISIONS, TEXT_MODEL
 from gzsl_bench.files import require_unused
 from gzsl_bench.report.listing import description
 
 _named = options.together(click.argument("dataset"), options.data_files, options.plugin)
-_classes = options.together(
-    click.option("--label-column", metavar="NAME", help="[default: label, class or category]"),
-    click.option("--unseen", metavar="NAMES", help="The unseen classes, as a comma list."),
-    click.option(
-        "--unseen-count",
-        type=click.IntRange(1),
-        metavar="N",
-        help="Draw this many by seed instead. [default: a quarter of the classes]",
-    ),
-    click.option("--seed", default=0, show_default=True, help="For drawing classes and rows."),
+_precision = click.option(
+    "--precision",
+    type=click.Choice(PRECISIONS),
+    default="auto",
+    show_default=True,
+    help="auto is half precision where that is fast and accurate.",
 )
 
 
@@ -50,31 +47,29 @@ def data(context: click.Context, data_dir: str | None) -> None:
 @data.command()
 @click.argument("names")
 @options.data_dir
-@click.option("--from", "origin", metavar="ZIP|URL", help="A local zip, or another address.")
-@click.option("--sha256", metavar="HEX", help="Refuse an archive with any other checksum.")
-def fetch(names: str, **given: Any) -> None:
-    """Download and unpack NAMES: a dataset, a comma list, or `all`."""
-    registry = console.discover()
+@click.option(
+    "--from",
+    "origin",
+    multiple=True,
+    metavar="FILE|DIR|URL",
+    help="A local copy, or a mirror. Repeat it for several files.",
+)
+@click.option("--sha256", metavar="HEX", help="Refuse a zip of features with any other checksum.")
+@click.option("--model", metavar="NAME", help="Build with another encoder, as another dataset.")
+@_precision
+@options.device
+@options.cache_dir
+@options.plugin
+def fetch(names: str, plugins: tuple[str, ...], **given: Any) -> None:
+    """Download NAMES, and encode those that are texts or images: a comma list, or `all`."""
+    registry = console.discover(plugins)
     with console.progress_bars() as progress:
         folders = gzsl_bench.fetch(names, **given, registry=registry, progress=progress)
     lines = [f"{name} is in {folder}" for name, folder in folders.items()]
     click.echo("\n".join(lines) or f"{names} needs no download")
 
 
-@data.command("import")
-@options.new_folder
-@click.option(
-    "--features", required=True, metavar="FILE[:KEY]", help="npy, npz, mat, CSV, Parquet."
-)
-@click.option("--labels", metavar="FILE[:KEY]", help="[default: those in the feature file]")
-@click.option("--semantics", metavar="TABLE", help="A row for each class: its name, then numbers.")
-@click.option("--splits", metavar="FILE[:KEY]", help="`train` or `test` for each row.")
-@_classes
-def import_command(folder: Path, **given: Any) -> None:
-    """Store your own features as a dataset in the new FOLDER."""
-    with console.progress_bars() as progress:
-        dataset = gzsl_bench.import_dataset(folder, **_with_unseen(given), progress=progress)
-    _announce(dataset, folder)
+data.add_command(import_command)
 
 
 @data.command()
@@ -88,17 +83,31 @@ def import_command(folder: Path, **given: Any) -> None:
 )
 @click.option("--test", metavar="DIR|TABLE", help="Given test items. [default: drawn by seed]")
 @click.option("--model", metavar="NAME", help=f"[default: {IMAGE_MODEL}, or {TEXT_MODEL}]")
+@click.option("--revision", metavar="COMMIT", help="The model's revision. [default: the latest]")
 @click.option("--semantics", metavar="TABLE", help="Numbers or descriptions. [default: the names]")
 @click.option("--text-model", metavar="NAME", help="Encodes the names or descriptions.")
 @click.option("--text-column", metavar="NAME", help="[default: text]")
-@_classes
+@click.option(
+    "--prompt",
+    "prompts",
+    multiple=True,
+    metavar="TEMPLATE",
+    help='Such as "a photo of a {}.". Several are averaged.',
+)
+@click.option(
+    "--shared-space/--no-shared-space",
+    default=None,
+    help="Whether rows and class vectors can be compared. [default: if one model makes both]",
+)
+@class_options
+@_precision
 @options.device
 @options.cache_dir
 def extract(folder: Path, **given: Any) -> None:
     """Encode images or texts with a Hugging Face model, as a dataset in the new FOLDER."""
     with console.progress_bars() as progress:
-        dataset = gzsl_bench.extract_dataset(folder, **_with_unseen(given), progress=progress)
-    _announce(dataset, folder)
+        dataset = gzsl_bench.extract_dataset(folder, **with_unseen(given), progress=progress)
+    announce(dataset, folder)
 
 
 @data.command()
@@ -111,7 +120,7 @@ def extract(folder: Path, **given: Any) -> None:
 @click.option("--seed", type=click.IntRange(0), default=0, show_default=True)
 def synthetic(folder: Path, **shape: Any) -> None:
     """Store artificial data of any shape in the new FOLDER."""
-    _announce(gzsl_bench.synthetic_dataset(**shape, folder=folder), folder)
+    announce(gzsl_bench.synthetic_dataset(**shape, folder=folder), folder)
 
 
 @data.command()
@@ -147,16 +156,3 @@ def split(file: Path, seed: int, **given: Any) -> None:
 def _load(given: dict[str, Any]) -> gzsl_bench.Dataset:
     registry = console.discover(given.pop("plugins"))
     return gzsl_bench.load_dataset(**given, needs_semantics=False, registry=registry)
-
-
-def _with_unseen(given: dict[str, Any]) -> dict[str, Any]:
-    count = given.pop("unseen_count")
-    if count and given["unseen"]:
-        raise UsageError("give --unseen or --unseen-count, not both")
-    return given | {"unseen": given["unseen"] or count}
-
-
-def _announce(dataset: gzsl_bench.Dataset, folder: Path) -> None:
-    click.echo(description(gzsl_bench.describe_dataset(dataset)))
-    task = " --task open-set" * (dataset.semantics is None)
-    click.echo(f"Run it with: gzsl-bench --dataset {console.path_argument(folder)}{task}", err=True)

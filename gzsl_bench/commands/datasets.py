@@ -1,4 +1,4 @@
-"""Finds, loads and fetches datasets by name or path."""
+"""Finds and loads datasets by name or path."""
 
 import os
 import shlex
@@ -8,15 +8,13 @@ from typing import Any
 import numpy as np
 from platformdirs import user_data_path
 
-from gzsl_bench.api import BuiltDataset, Dataset, FolderDataset
-from gzsl_bench.data.fetch import fetch_archive
+from gzsl_bench.api import BuiltDataset, Dataset
 from gzsl_bench.data.official import find_folder, read_folder
+from gzsl_bench.data.sources import RecipeDataset
 from gzsl_bench.data.stored import MANIFEST, read_stored
 from gzsl_bench.errors import DataError, MissingDataError, PluginError, UsageError
-from gzsl_bench.files import write_atomically
+from gzsl_bench.files import save_arrays
 from gzsl_bench.fitting.guards import blame
-from gzsl_bench.plan import Names, expand
-from gzsl_bench.progress import Progress, no_progress
 from gzsl_bench.protocol.evaluation import Splits
 from gzsl_bench.registry import Registry
 
@@ -50,9 +48,12 @@ def locate(
     root = data_directory(data_dir)
     if folder := find_folder(root, source.folder):
         return source.name, folder
+    is_recipe = isinstance(source, RecipeDataset)
+    if is_recipe and (path / MANIFEST).is_file():
+        return path.resolve().name, path
     option = f" --data-dir {shlex.quote(str(data_dir))}" if data_dir else ""
     raise MissingDataError(
-        f"{source.name} is not in {root}. Download it with "
+        f"{source.name} is not in {root}. {'Build' if is_recipe else 'Download'} it with "
         f"`gzsl-bench data fetch {source.name}{option}`, "
         "or point --data-dir or GZSL_BENCH_DATA at the folder that holds "
         f"{source.folder}/.",
@@ -97,30 +98,10 @@ def _build(source: BuiltDataset) -> Dataset:
     return built
 
 
-def fetch(
-    datasets: Names,
-    *,
-    data_dir: PathLike | None = None,
-    origin: PathLike | None = None,
-    sha256: str | None = None,
-    registry: Registry | None = None,
-    progress: Progress = no_progress,
-) -> dict[str, Path]:
-    """Download the datasets that are missing, each archive once. Returns all their folders.
+def fetch(datasets: Any, **options: Any) -> dict[str, Path]:
+    from gzsl_bench.commands import fetch as moved
 
-    `origin` is a local zip or a URL to use instead of the registered address.
-    """
-    registry = registry or Registry.discover()
-    root = data_directory(data_dir)
-    named = [registry.get("dataset", name).item for name in expand(datasets, "dataset", registry)]
-    wanted = [source for source in dict.fromkeys(named) if isinstance(source, FolderDataset)]
-    archives: dict[str, list[FolderDataset]] = {}
-    for source in wanted:
-        if find_folder(root, source.folder) is None:
-            archives.setdefault(str(origin or source.url), []).append(source)
-    for address, sources in archives.items():
-        fetch_archive(sources, address, root, sha256, progress)
-    return {s.name: find_folder(root, s.folder) or root / s.folder for s in wanted}
+    return moved.fetch(datasets, **options)
 
 
 def export_split(dataset: Dataset, path: PathLike, seed: int = 0) -> None:
@@ -131,6 +112,4 @@ def export_split(dataset: Dataset, path: PathLike, seed: int = 0) -> None:
         arrays[f"{stage}_train_rows"] = split.train_rows
         arrays[f"{stage}_rows"] = np.sort(split.batch_rows)
         arrays[f"{stage}_unseen_classes"] = split.classes[split.n_seen :]
-    target = Path(path).expanduser()
-    target.parent.mkdir(parents=True, exist_ok=True)
-    write_atomically(target, lambda file: np.savez_compressed(file, **arrays))
+    save_arrays(Path(path).expanduser(), arrays)

@@ -1,6 +1,5 @@
-"""Downloads a dataset's archive and unpacks its folder, safely and atomically."""
+"""Unpacks the folders of official features from their archive, safely and atomically."""
 
-import hashlib
 import shutil
 import zipfile
 import zlib
@@ -9,68 +8,27 @@ from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 
 from gzsl_bench.data.damage import describe_damage
+from gzsl_bench.data.downloads import MAX_BYTES
 from gzsl_bench.data.official import OFFICIAL_FEATURES, mat_files, read_folder
 from gzsl_bench.data.sources import FolderDataset
 from gzsl_bench.errors import DataError
 from gzsl_bench.progress import Progress
 
-MAX_BYTES = 16 * 2**30
-_TIMEOUT_SECONDS = 60
 
-
-def fetch_archive(
-    datasets: Sequence[FolderDataset],
-    origin: str,
-    data_dir: Path,
-    sha256: str | None,
-    progress: Progress,
+def unpack_datasets(
+    datasets: Sequence[FolderDataset], archive: Path, data_dir: Path, progress: Progress
 ) -> None:
-    """Put `datasets` in `data_dir` from the zip archive at `origin`, a URL or a path."""
-    data_dir.mkdir(parents=True, exist_ok=True)
+    """Put `datasets` in `data_dir` from a zip archive. Each is checked before it appears."""
     # Beside the destination, so that the final rename is atomic.
     with TemporaryDirectory(prefix=".fetch-", dir=data_dir) as scratch:
-        if origin.lower().startswith(("http://", "https://", "file://")):
-            archive = Path(scratch, "archive.zip")
-            _download(origin, archive, progress)
-        elif not (archive := Path(origin).expanduser()).is_file():
-            raise DataError(f"{origin}: no such file, and not an http(s) address")
-        if sha256 is not None:
-            with archive.open("rb") as file:
-                actual = hashlib.file_digest(file, "sha256").hexdigest()
-            if actual != sha256.strip().lower():
-                raise DataError(f"{origin}: its SHA-256 is {actual}, not {sha256}")
         for dataset in datasets:
             staged = Path(scratch, dataset.folder)
             try:
                 _unpack(archive, staged, progress)
                 _check(staged)
             except DataError as error:
-                inside = str(error).replace(str(staged), dataset.folder)
-                raise DataError(f"{origin}: {inside}") from error
-            destination = data_dir / dataset.folder
-            if any(destination.glob("*")):
-                raise DataError(f"{destination} holds other files; move them away first")
-            staged.replace(destination)
-
-
-def _download(url: str, target: Path, progress: Progress) -> None:
-    from http.client import HTTPException
-    from urllib.request import urlopen
-
-    try:
-        with urlopen(url, timeout=_TIMEOUT_SECONDS) as response, target.open("wb") as file:
-            total = int(response.headers.get("Content-Length", 0))
-            while chunk := response.read(2**20):
-                file.write(chunk)
-                if max(total, file.tell()) > MAX_BYTES:
-                    raise DataError(f"{url}: larger than the limit of {MAX_BYTES >> 30} GiB")
-                progress("downloading", file.tell(), total or None)
-            if file.tell() < total:
-                raise DataError(f"{url}: truncated after {file.tell()} of {total} bytes")
-    except (OSError, HTTPException, ValueError) as error:
-        raise DataError(
-            f"cannot download {url} ({error}); use --from with a local zip or another address"
-        ) from error
+                raise DataError(str(error).replace(str(staged), dataset.folder)) from error
+            staged.replace(data_dir / dataset.folder)
 
 
 def _unpack(archive: Path, staged: Path, progress: Progress) -> None:

@@ -1,25 +1,99 @@
-"""The two kinds of dataset that a plugin can register."""
+"""The three kinds of dataset that a plugin can register."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from typing import Literal
+from urllib.parse import urlsplit
 
+from gzsl_bench.citations import Citation
 from gzsl_bench.data.dataset import Dataset
+from gzsl_bench.data.recipes import Selection
+
+Citations = Citation | tuple[Citation, ...] | str
 
 
 @dataclass(frozen=True)
 class BuiltDataset:
-    """A dataset that a function builds or loads."""
+    """A dataset that the function `build` makes or loads.
+
+    Example:
+        BuiltDataset("mine", "My lab's recordings.", load_recordings)
+    """
 
     name: str
     summary: str
     build: Callable[[], Dataset]
+    citation: Citations = ""
 
 
 @dataclass(frozen=True)
 class FolderDataset:
-    """A folder in the official layout, which the zip archive at `url` holds."""
+    """A `folder` in the official layout, which the zip archive at `url` holds.
+
+    Example:
+        FolderDataset("birds", "200 kinds of bird.", "CUB", "https://example.org/birds.zip")
+    """
 
     name: str
     summary: str
     folder: str
     url: str
+    sha256: str | None = None
+    citation: Citations = ""
+
+
+@dataclass(frozen=True)
+class Download:
+    """A file that a recipe needs. A zip or tar archive is unpacked.
+
+    `inner` names an archive inside it, which is unpacked too.
+    """
+
+    url: str
+    sha256: str
+    inner: str | None = None
+
+    @property
+    def name(self) -> str:
+        return PurePosixPath(urlsplit(self.url).path).name
+
+
+@dataclass(frozen=True, kw_only=True)
+class RecipeDataset:
+    """A dataset that every user builds, from public texts or images and a pinned encoder.
+
+    Parameters
+    ----------
+    downloads : the raw files.
+    select : takes the paths of all the raw files, unpacked, and returns the items and their split.
+    kind, model, revision, prompts : the encoder, as for `gzsl_bench.Encoder`.
+    probe : a file that every build is checked against. A build without one writes `probe.json`
+        in the dataset's folder, for the recipe's author to keep.
+    note : a caveat, printed under the dataset's tables.
+
+    Example:
+        RecipeDataset(name="mine", summary="Intents.", downloads=[Download(url, sha256)],
+                      select=read_intents, kind="texts", model=name, revision=commit)
+    """
+
+    name: str
+    summary: str
+    downloads: Sequence[Download]
+    select: Callable[[Sequence[Path]], Selection]
+    kind: Literal["texts", "images"]
+    model: str
+    revision: str | None
+    prompts: Sequence[str] = ()
+    probe: Path | None = None
+    note: str = ""
+    citation: Citations = ""
+
+    @property
+    def folder(self) -> str:
+        """Its folder in the data directory."""
+        return self.name
+
+    @property
+    def url(self) -> str:
+        return self.downloads[0].url
