@@ -10,8 +10,9 @@ from gzsl_bench.commands.ablate import ablate
 from gzsl_bench.commands.audit import audit
 from gzsl_bench.commands.catalogue import catalogue
 from gzsl_bench.commands.compare import compare
-from gzsl_bench.commands.datasets import export_split, fetch, load_dataset
-from gzsl_bench.commands.extract import extract_dataset
+from gzsl_bench.commands.datasets import export_split, load_dataset
+from gzsl_bench.commands.extract import encode, extract_dataset
+from gzsl_bench.commands.fetch import fetch
 from gzsl_bench.commands.leaderboard import leaderboard
 from gzsl_bench.commands.results import Results
 from gzsl_bench.commands.runner import run
@@ -20,6 +21,7 @@ from gzsl_bench.conformance.checks import assert_conforms, check
 from gzsl_bench.data.describe import describe_dataset
 from gzsl_bench.data.export import export_dataset
 from gzsl_bench.errors import GzslError
+from gzsl_bench.extraction.encoder import Encoder
 from gzsl_bench.importing.datasets import import_dataset
 from gzsl_bench.registry import Registry
 from gzsl_bench.report.table import results_table
@@ -32,6 +34,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Dataset",
+    "Encoder",
     "GzslError",
     "Record",
     "Registry",
@@ -44,6 +47,7 @@ __all__ = [
     "check",
     "compare",
     "describe_dataset",
+    "encode",
     "export_dataset",
     "export_split",
     "extract_dataset",

@@ -12,6 +12,7 @@ from gzsl_bench.api import (
     FolderDataset,
     Metric,
     OutsideEmbedder,
+    RecipeDataset,
     Scorer,
     Segmenter,
 )
@@ -38,7 +39,7 @@ def gzsl_embedders() -> Iterable[type[Embedder | OutsideEmbedder]]:
 
 
 @hookspec
-def gzsl_datasets() -> Iterable[BuiltDataset | FolderDataset]:
+def gzsl_datasets() -> Iterable[BuiltDataset | FolderDataset | RecipeDataset]:
     """The plugin's datasets."""
     return ()
 

@@ -25,7 +25,7 @@ _BASES: dict[Kind, tuple[type, ...]] = {
     "scorer": (api.Scorer,),
     "segmenter": (api.Segmenter,),
     "embedder": (api.Embedder, api.OutsideEmbedder),
-    "dataset": (api.BuiltDataset, api.FolderDataset),
+    "dataset": (api.BuiltDataset, api.FolderDataset, api.RecipeDataset),
     "metric": (api.Metric,),
     "ablation": (api.Ablation,),
 }

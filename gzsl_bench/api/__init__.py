@@ -42,7 +42,8 @@ from gzsl_bench.citations import Citation
 from gzsl_bench.data.arrays import read_arrays
 from gzsl_bench.data.checks import Floats, Ints, Mask
 from gzsl_bench.data.dataset import NO_CLASS, Dataset
-from gzsl_bench.data.sources import BuiltDataset, FolderDataset
+from gzsl_bench.data.recipes import Item, Selection, base_and_new, file_named, seeded_unseen
+from gzsl_bench.data.sources import BuiltDataset, Download, FolderDataset, RecipeDataset
 from gzsl_bench.data.synthetic import synthetic_dataset
 from gzsl_bench.errors import DataError, Declined
 
@@ -59,6 +60,7 @@ __all__ = [
     "Declined",
     "Defaults",
     "Domain",
+    "Download",
     "Embedder",
     "Embedding",
     "Evidence",
@@ -66,6 +68,7 @@ __all__ = [
     "FolderDataset",
     "GenerativeEmbedder",
     "Ints",
+    "Item",
     "Lesson",
     "Mask",
     "Method",
@@ -74,6 +77,7 @@ __all__ = [
     "Outcome",
     "OutsideEmbedder",
     "Positive",
+    "RecipeDataset",
     "Reference",
     "ScoreTable",
     "Scorer",
@@ -81,13 +85,17 @@ __all__ = [
     "SearchSpace",
     "SeenScores",
     "Segmenter",
+    "Selection",
     "Share",
     "Size",
     "Task",
     "TrainingSet",
+    "base_and_new",
+    "file_named",
     "fully_trained",
     "hookimpl",
     "read_arrays",
+    "seeded_unseen",
     "sklearn_scorer",
     "synthetic_dataset",
 ]
