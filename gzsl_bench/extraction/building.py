@@ -51,6 +51,22 @@ def identity(rows: Rows, encoder: Encoder) -> str:
     return digest(rows.content, encoder.revision, encoder.text_revision, encoder.prompts)
 
 
+def check(rows: Rows, encoder: Encoder, probe: Probe, device: str, **how: Unpack[Running]) -> None:
+    """Encode only the probe's sample, so that a wrong encoder costs seconds."""
+    items = _inputs([rows.items[row] for row in sampled(len(rows.items))])
+    names = [rows.classes[number] for number in sampled(len(rows.classes))]
+    built = encoder.rows(items, device, **how), encoder.classes(names, device, **how)
+    for name, distance in probe.distances(*built).items():
+        if not distance <= TOLERANCE:
+            raise DataError(
+                f"the {name} that '{encoder.model}' gives here are {distance:.2f} from the "
+                f"recipe's probe, and rounding explains at most {TOLERANCE}. So the model, "
+                "its pooling or the prompts differ. Nothing was stored"
+            )
+    if identity(rows, encoder) != probe.fingerprint:
+        raise DataError("the recipe's probe was made with another revision or other prompts")
+
+
 def build(
     folder: Path,
     rows: Rows,
@@ -61,20 +77,9 @@ def build(
     **how: Unpack[Running],
 ) -> Dataset:
     """Store the dataset in the new `folder`. One that fails its probe is never stored."""
-    vectors = encoder.classes(rows.classes, device, **how)
     if probe is not None:
-        # First a sample alone, so that a wrong encoder costs seconds.
-        sample = [rows.items[row] for row in sampled(len(rows.items))]
-        built = encoder.rows(_inputs(sample), device, **how)
-        for name, distance in probe.distances(built, vectors[sampled(len(vectors))]).items():
-            if not distance <= TOLERANCE:
-                raise DataError(
-                    f"the {name} that '{encoder.model}' gives here are {distance:.2f} from the "
-                    f"recipe's probe, and rounding explains at most {TOLERANCE}. So the model, "
-                    "its pooling or the prompts differ. Nothing was stored"
-                )
-        if identity(rows, encoder) != probe.fingerprint:
-            raise DataError("the recipe's probe was made with another revision or other prompts")
+        check(rows, encoder, probe, device, **how)
+    vectors = encoder.classes(rows.classes, device, **how)
     features = encoder.rows(_inputs(rows.items), device, **how)
     return store(
         folder,
