@@ -18,6 +18,7 @@ class AttributeBaseline(OnMapping, Scorer):
     name = "attribute-baseline"
     display_name = "Attribute baseline"
     citation = DONG
+    version = 2
     checked = (
         "From a description alone: Table 4's text. Its regression equals scikit-learn's ridge."
     )

@@ -15,10 +15,11 @@ class BinarySvm(OnSvm):
     name = "binary-svm"
     display_name = "Binary SVM"
     citation = DONG
+    version = 2
     checked = "From a description alone. Its decisions equal scikit-learn's SVC's to 1e-3."
 
     def score(self, features: Floats) -> SeenScores:
         return by_best_class(self.decisions(features))
 
     def reference(self, train: TrainingSet) -> Reference:
-        return Reference(by_best_class(self.held_out_), train.labels[self.held_rows_])
+        return self.reference_from(train, lambda decisions, _: by_best_class(decisions))

@@ -23,6 +23,7 @@ class Energy(OnSoftmax, Scorer):
         url="https://arxiv.org/abs/2010.03759",
         code="https://github.com/wetliu/energy_ood",
     )
+    version = 2
     checked = "From a description alone. On CUB it reaches the AUROC of pytorch-ood's."
 
     def score(self, features: Floats) -> SeenScores:

@@ -21,6 +21,7 @@ class NearestNeighbours(OnNeighbours):
         url="https://arxiv.org/abs/2204.06507",
         code="https://github.com/deeplearning-wisc/knn-ood",
     )
+    version = 2
     checked = "From a description alone. Its distances equal scikit-learn's."
     search = {"k": (1, 3, 10, 20)}
 

@@ -22,6 +22,7 @@ class LocalOutlierFactor(OnNeighbours):
         year=2000,
         url="https://doi.org/10.1145/342009.335388",
     )
+    version = 2
     checked = "From a description alone. Its factors equal scikit-learn's."
     names_classes = False
     search = {"k": (3, 10, 30)}

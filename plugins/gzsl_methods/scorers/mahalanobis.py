@@ -42,6 +42,7 @@ class Mahalanobis(Scorer):
         url="https://arxiv.org/abs/1807.03888",
         code="https://github.com/pokaxpoka/deep_Mahalanobis_detector",
     )
+    version = 2
     checked = "From a description alone. Its distances equal scikit-learn's."
     search = {"shrinkage": (0.01, 0.1, 1.0, 10.0)}
 

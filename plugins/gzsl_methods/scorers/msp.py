@@ -24,6 +24,7 @@ class MaximumSoftmax(OnSoftmax, Scorer):
         url="https://arxiv.org/abs/1610.02136",
         code="https://github.com/hendrycks/error-detection",
     )
+    version = 2
     checked = "From a description alone. On CUB it reaches the AUROC of pytorch-ood's."
 
     def score(self, features: Floats) -> SeenScores:

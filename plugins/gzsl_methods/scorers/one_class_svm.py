@@ -34,6 +34,7 @@ class OneClassSvm(Scorer):
         year=2001,
         url="https://doi.org/10.1162/089976601750264965",
     )
+    version = 2
     checked = "From a description alone. The machines are scikit-learn's."
     search = {"gamma": (0.1, 0.3, 1.0)}
 

@@ -35,6 +35,7 @@ class OpenMax(OnSoftmax, Scorer):
         url="https://arxiv.org/abs/1511.06233",
         code="https://github.com/abhijitbendale/OSDN",
     )
+    version = 2
     checked = "From a description alone. On CUB it reaches the AUROC of pytorch-ood's."
     search = {"decay": OnSoftmax.search["decay"], "revised": (1, 3, 10)}
 

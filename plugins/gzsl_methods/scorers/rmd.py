@@ -35,6 +35,7 @@ class RelativeMahalanobis(Mahalanobis):
         year=2021,
         url="https://arxiv.org/abs/2106.09022",
     )
+    version = 1
     checked = "From a description alone. Both of its distances equal scikit-learn's."
 
     def fit(self, train: TrainingSet) -> Self:

@@ -36,6 +36,7 @@ class SoftmaxEvt(OnSoftmax, Scorer):
     name = "softmax-evt"
     display_name = "Softmax + EVT"
     citation = WANG
+    version = 2
     checked = "From a description alone: the paper's equations. No code is public."
     search = {**OnSoftmax.search, "temperature": (0.25, 0.5, 1.0, 2.0)}
     presets = {"paper": {**search, "scaling": ("none",), "leave_out": (False,)}}

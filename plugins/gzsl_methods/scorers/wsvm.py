@@ -11,10 +11,11 @@ from typing import Self
 
 import numpy as np
 
-from gzsl_bench.api import Floats, Positive, Reference, SeenScores, TrainingSet
+from gzsl_bench.api import Floats, Ints, Positive, Reference, SeenScores, TrainingSet
 from gzsl_methods.common.citations import SCHEIRER
-from gzsl_methods.common.geometry import pick, row_blocks, top_classes
+from gzsl_methods.common.geometry import pick, top_classes
 from gzsl_methods.common.weibull import WeibullTails
+from gzsl_methods.svm.kernels import KernelSums
 from gzsl_methods.svm.machines import OnSvm
 from gzsl_methods.svm.one_class import OneClassMachines
 
@@ -33,6 +34,7 @@ class WSvm(OnSvm):
     name = "wsvm"
     display_name = "W-SVM"
     citation = SCHEIRER
+    version = 2
     checked = (
         "From a description alone: Dong et al.'s. Its SVMs equal scikit-learn's, its tails scipy's."
     )
@@ -41,12 +43,20 @@ class WSvm(OnSvm):
     def fit(self, train: TrainingSet) -> Self:
         super().fit(train)
         labels, held_out = train.labels[self.held_rows_], self.held_out_
-        sizes = [np.ceil(self.tail * counts).astype(int) for counts in self.support_counts_]
+        sizes = [np.ceil(self.tail * counts).astype(int) for counts in self._support_counts(labels)]
         classes = range(train.n_classes)
         self.positives_ = WeibullTails.fit([-held_out[labels == c, c] for c in classes], sizes[0])
         self.negatives_ = WeibullTails.fit([held_out[labels != c, c] for c in classes], sizes[1])
         self.gate_ = self._fit_gate(train) if self.one_class_gate else None
         return self
+
+    def _support_counts(self, labels: Ints) -> list[Ints]:
+        """Each class's positive support vectors, and its negative ones."""
+        if isinstance(self.sums_, KernelSums):
+            return [(self.sums_.weights > 0).sum(axis=0), (self.sums_.weights < 0).sum(axis=0)]
+        is_own = labels[:, None] == np.arange(self.held_out_.shape[1])
+        inside = np.where(is_own, self.held_out_ < 1, self.held_out_ > -1)
+        return [(inside & is_own).sum(axis=0), (inside & ~is_own).sum(axis=0)]
 
     def _fit_gate(self, train: TrainingSet) -> OneClassMachines:
         return OneClassMachines(self.scaler_, train, self.gamma)
@@ -62,12 +72,10 @@ class WSvm(OnSvm):
             for rest, held in train.cross_fit(3):
                 inclusion = self._fit_gate(rest).inclusion(train.features[held])
                 vetoed[held] = inclusion < _GATE_PROBABILITY
-            vetoed = vetoed[self.held_rows_]
-        blocks = [
-            self._calibrate(self.held_out_[rows], None if vetoed is None else vetoed[rows])
-            for rows in row_blocks(np.arange(len(self.held_rows_)), train.n_classes)
-        ]
-        return Reference(SeenScores.concatenate(blocks), train.labels[self.held_rows_])
+        return self.reference_from(
+            train,
+            lambda values, rows: self._calibrate(values, None if vetoed is None else vetoed[rows]),
+        )
 
     def _calibrate(self, decisions: Floats, vetoed: np.ndarray | None) -> SeenScores:
         # In logarithms, so that rows far from every class still rank.

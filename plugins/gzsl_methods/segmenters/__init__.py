@@ -2,6 +2,7 @@
 
 from gzsl_bench.api import Segmenter, hookimpl
 from gzsl_methods.segmenters.bootstrap import Bootstrap
+from gzsl_methods.segmenters.cosmo import Cosmo
 from gzsl_methods.segmenters.fixed import Fixed
 from gzsl_methods.segmenters.ks import KolmogorovSmirnov
 from gzsl_methods.segmenters.none import NoSegmenter
@@ -14,6 +15,7 @@ from gzsl_methods.segmenters.threshold_dist import ThresholdDistribution
 def gzsl_segmenters() -> list[type[Segmenter]]:
     return [
         Bootstrap,
+        Cosmo,
         Fixed,
         KolmogorovSmirnov,
         NoSegmenter,

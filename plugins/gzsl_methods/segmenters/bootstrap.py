@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Literal
 
 import numpy as np
 
-from gzsl_bench.api import Decision, Evidence, Floats, Ints, Mask, Segmenter, Share
+from gzsl_bench.api import Decision, Evidence, Floats, Ints, Mask, ScorerEvidence, Segmenter, Share
 from gzsl_methods.common.citations import DONG
 from gzsl_methods.segmenters.gating import decide, own_confidence
 
@@ -15,30 +16,33 @@ class Bootstrap(Segmenter):
     """A bootstrapped confidence threshold for each class."""
 
     quantile: Share = 0.05
+    classes: Literal["top", "any"] = "top"
+    """A row is accepted by its top class's threshold, or, as in Eq. 2, by any listed class's."""
 
     name = "bootstrap"
     display_name = "Bootstrap"
     citation = DONG
+    version = 2
     checked = "Against the authors' demo as read. It departs from their paper, which is followed."
     default_scorer = "wsvm"
     default_embedder = "dm"
-    search = {"quantile": (0.01, 0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.35, 0.4, 0.5, 0.6)}
+    search = {"quantile": (0.01, 0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.35, 0.4, 0.5, 0.6, 0.7, 0.8)}
+    presets = {"paper": {"quantile": (0.05,), "classes": ("any",)}}
 
-    def accepted(self, evidence: Evidence) -> Mask:
-        def compute() -> Mask:
-            classes = evidence.shared(
-                "resampling",
-                lambda: Resampling(
-                    own_confidence(evidence), evidence.reference_labels, evidence.n_seen
-                ),
-            )
-            batch = evidence.batch
-            return batch.confidence[:, 0] > classes.thresholds(self.quantile)[batch.classes[:, 0]]
-
-        return evidence.shared(repr(self), compute)
+    def accepts(self, evidence: Evidence, rows: ScorerEvidence) -> Mask:
+        """`rows` are the evidence's batch or its reference."""
+        resampling = evidence.shared(
+            "resampling",
+            lambda: Resampling(
+                own_confidence(evidence), evidence.reference_labels, evidence.n_seen
+            ),
+        )
+        tested = slice(1 if self.classes == "top" else None)
+        thresholds = resampling.thresholds(self.quantile)[rows.classes[:, tested]]
+        return np.any(rows.confidence[:, tested] > thresholds, axis=1)
 
     def segment(self, evidence: Evidence) -> Decision:
-        accepted = self.accepted(evidence)
+        accepted = self.accepts(evidence, evidence.batch)
         return decide(evidence, evidence.batch.novelty, accepted, ~accepted)
 
 

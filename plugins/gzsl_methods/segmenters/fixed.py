@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from gzsl_bench.api import Decision, Evidence, Mask, Segmenter, Share
+from gzsl_bench.api import Decision, Evidence, Mask, ScorerEvidence, Segmenter, Share
 from gzsl_methods.common.citations import SCHEIRER
 from gzsl_methods.segmenters.gating import decide
 
@@ -21,9 +21,9 @@ class Fixed(Segmenter):
     default_embedder = "dm"
     search = {"threshold": (0.001, 0.01, *(step / 20 for step in range(1, 20)), 0.98, 0.99, 0.999)}
 
-    def accepted(self, evidence: Evidence) -> Mask:
-        return evidence.batch.confidence[:, 0] > self.threshold
+    def accepts(self, evidence: Evidence, rows: ScorerEvidence) -> Mask:
+        return rows.confidence[:, 0] > self.threshold
 
     def segment(self, evidence: Evidence) -> Decision:
-        accepted = self.accepted(evidence)
+        accepted = self.accepts(evidence, evidence.batch)
         return decide(evidence, evidence.batch.novelty, accepted, ~accepted)

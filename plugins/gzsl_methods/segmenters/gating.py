@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gzsl_bench.api import Candidate, Decision, Domain, Evidence, Floats, Ints, Mask
+from gzsl_bench.api import Candidate, Decision, Domain, Evidence, Floats, Mask
 
 
 def margin(evidence: Evidence, seen: Candidate = Candidate.BEST_SEEN) -> Floats:
@@ -31,15 +31,9 @@ def decide(
     offset: float = 0.0,
 ) -> Decision:
     """Other rows are uncertain: the embedder decides, with `offset` taken off the seen score."""
-    domain = _where(is_seen, Domain.SEEN, _where(is_unseen, Domain.UNSEEN, Domain.UNCERTAIN))
+    domain = np.where(is_seen, Domain.SEEN, np.where(is_unseen, Domain.UNSEEN, Domain.UNCERTAIN))
     takes_unseen = ~is_seen & (is_unseen | (margin(evidence, seen) > -offset))
-    return Decision(domain, novelty, _where(takes_unseen, Candidate.BEST_UNSEEN, seen))
-
-
-def _where(mask: Mask, chosen: int, others: int | Ints) -> Ints:
-    """Several times as fast as `np.where`, which branches on a shuffled batch."""
-    codes = np.asarray(others, np.int8)
-    return codes + mask.view(np.int8) * (np.int8(chosen) - codes)
+    return Decision(domain, novelty, np.where(takes_unseen, Candidate.BEST_UNSEEN, seen))
 
 
 def own_confidence(evidence: Evidence) -> Floats:

@@ -3,6 +3,11 @@
 Rows under their class's threshold are unseen. The surviving rows of each class are compared with
 its reference by a two-sample Kolmogorov-Smirnov test (Eq. 4), and become uncertain if it rejects.
 The test sees one mixed batch; run on seen and unseen rows apart, it would be told the answer.
+
+As printed, the test compares the survivors with all of the class's training rows, including those
+under the threshold and those given another class. The two differ even if the batch has no unseen
+row, so a large class is always rejected, and the level only acts as a limit on a class's size.
+By default the reference is therefore filtered as the batch is.
 """
 
 from dataclasses import dataclass
@@ -29,41 +34,64 @@ class KolmogorovSmirnov(Segmenter):
     start: Literal["bootstrap", "fixed"] = "bootstrap"
     threshold: Share = 0.1
     """The threshold if `start` is "fixed": the paper's variant A."""
+    classes: Literal["top", "any"] = "top"
+    """As in `bootstrap`."""
+    against: Literal["survivors", "class"] = "survivors"
+    """The reference rows that survive as that class too, or, as printed, all the class's rows."""
 
     name = "ks"
     display_name = "Bootstrap + K-S"
     citation = DONG
+    version = 2
     checked = "Against the authors' demo as read. It departs from their paper, which is followed."
     default_scorer = "wsvm"
     default_embedder = "dm"
     transductive = True
-    # With hundreds of rows a class, the usual levels reject every class.
+    # A large class is rejected for a few unseen rows, unless the level is tiny.
     search = {**Bootstrap.search, "significance": (1e-30, 1e-10, 1e-5, 0.001, 0.01, 0.05, 0.2, 0.5)}
     presets = {
-        "fixed-start": {"start": ("fixed",), **Fixed.search, "significance": search["significance"]}
+        "fixed-start": {
+            "start": ("fixed",),
+            **Fixed.search,
+            "significance": search["significance"],
+        },
+        "paper": {**Bootstrap.presets["paper"], "significance": (0.05,), "against": ("class",)},
     }
 
     def segment(self, evidence: Evidence) -> Decision:
-        first = Bootstrap(self.quantile) if self.start == "bootstrap" else Fixed(self.threshold)
-        accepted = first.accepted(evidence)
         scores, classes = evidence.batch.confidence[:, 0], evidence.batch.classes[:, 0]
-        reference = own_confidence(evidence), evidence.reference_labels
-        test = evidence.shared(
-            "test", lambda: TwoSampleTest(*reference, scores, classes, evidence.n_seen)
-        )
-        levels = evidence.shared(("levels", repr(first)), lambda: test.log_levels(accepted))
+        test = evidence.shared(("test", self.against), lambda: self._test(evidence))
+        first: Bootstrap | Fixed = Fixed(self.threshold)
+        if self.start == "bootstrap":
+            first = Bootstrap(self.quantile, self.classes)
+
+        def survivors() -> tuple[Mask, Mask, Floats]:
+            compared = np.ones(len(evidence.reference_labels), bool)
+            if self.against == "survivors":
+                compared = first.accepts(evidence, evidence.reference)
+            accepted = first.accepts(evidence, evidence.batch)
+            return compared, accepted, test.log_levels(compared, accepted)
+
+        compared, accepted, levels = evidence.shared((repr(first), self.against), survivors)
         trusted, limit = accepted.copy(), np.log(self.significance)
         suspects = accepted & (levels < limit)[classes]
         while self.rule == "trim" and suspects.any():
             rows = np.flatnonzero(suspects)
             moved = rows[_lowest_percent(scores[rows], classes[rows])]
             trusted[moved] = suspects[moved] = False
-            suspects &= (test.log_levels(suspects) < limit)[classes]
+            suspects &= (test.log_levels(compared, suspects) < limit)[classes]
         return decide(evidence, evidence.batch.novelty, trusted & ~suspects, ~accepted)
+
+    def _test(self, evidence: Evidence) -> "TwoSampleTest":
+        batch, reference = evidence.batch, evidence.reference
+        sample = reference.confidence[:, 0], reference.classes[:, 0]
+        if self.against == "class":
+            sample = own_confidence(evidence), evidence.reference_labels
+        return TwoSampleTest(*sample, batch.confidence[:, 0], batch.classes[:, 0], evidence.n_seen)
 
 
 class TwoSampleTest:
-    """The K-S test of every class against its reference, for any subset of a batch's rows."""
+    """The K-S test of every class against its reference, for any subsets of the two samples."""
 
     def __init__(
         self, reference: Floats, labels: Ints, scores: Floats, classes: Ints, n_classes: int
@@ -73,26 +101,31 @@ class TwoSampleTest:
         values, self._groups = values[self._order], groups[self._order]
         # Both distribution functions are complete only at the last of a run of equal values.
         self._is_last = np.append((values[1:] != values[:-1]) | (np.diff(self._groups) > 0), True)
-        self._classes, self._sizes = classes, np.bincount(labels, minlength=n_classes)
-        self._steps = 1 / self._sizes[labels]
+        self._labels, self._classes, self._n_classes = labels, classes, n_classes
 
-    def _counts(self, included: Mask) -> Ints:
-        return np.bincount(self._classes, included, len(self._sizes)).astype(int)
+    def _sizes(self, compared: Mask, included: Mask) -> tuple[Floats, Floats]:
+        """Of each class's two samples."""
+        return (
+            np.bincount(self._labels, compared, self._n_classes),
+            np.bincount(self._classes, included, self._n_classes),
+        )
 
-    def statistics(self, included: Mask) -> Floats:
-        """sup |F_reference - F_batch|, where both samples have rows."""
-        of_batch = included / -np.maximum(self._counts(included), 1)[self._classes]
-        step = np.concatenate([self._steps, of_batch])[self._order]
-        totals = np.bincount(self._groups, step, len(self._sizes))
+    def statistics(self, compared: Mask, included: Mask) -> Floats:
+        """sup |F - G|, of the reference's rows `compared` and the batch's rows `included`."""
+        n, m = np.maximum(self._sizes(compared, included), 1)
+        step = np.concatenate([compared / n[self._labels], included / -m[self._classes]])[
+            self._order
+        ]
+        totals = np.bincount(self._groups, step, self._n_classes)
         gap = np.abs(np.cumsum(step) - (np.cumsum(totals) - totals)[self._groups])
-        largest = np.zeros(len(self._sizes))
+        largest = np.zeros(self._n_classes)
         np.maximum.at(largest, self._groups, gap * self._is_last)
         return largest
 
-    def log_levels(self, included: Mask) -> Floats:
+    def log_levels(self, compared: Mask, included: Mask) -> Floats:
         """Eq. 4 solved for α: the log of the lowest level that rejects each class."""
-        n, m = self._sizes, self._counts(included)
-        return np.log(2) - 2 * n * m / np.maximum(n + m, 1) * self.statistics(included) ** 2
+        (n, m), gap = self._sizes(compared, included), self.statistics(compared, included)
+        return np.log(2) - 2 * n * m / np.maximum(n + m, 1) * gap**2
 
 
 def _lowest_percent(scores: Floats, classes: Ints) -> Mask:

@@ -52,6 +52,15 @@ class ThresholdDistribution(Segmenter):
         "beta_out": (0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5),
         "alpha_out": (0.0, 0.1, 0.3, 0.5, 0.7, 0.9, 0.99),
     }
+    # The extreme-value test stays on, and γ is above 1.
+    presets = {
+        "paper": {
+            **search,
+            "offset": tuple(round(0.005 * 1.25**step, 4) for step in range(25)),
+            "alpha_in": search["alpha_in"][:-1],
+            "alpha_out": search["alpha_out"][1:],
+        }
+    }
 
     @classmethod
     def propose(cls, validation: Sequence[Evidence]) -> SearchSpace:

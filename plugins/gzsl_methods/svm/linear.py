@@ -41,6 +41,12 @@ class LinearProblem:
         weights[-1] -= self.centre @ weights[:-1]
         return weights
 
+    def decisions(self, weights: Floats, chosen: Mask) -> Floats:
+        """The decision values of the `chosen` rows, under a result of `solve`."""
+        rows = np.flatnonzero(chosen)
+        blocks = np.array_split(rows, len(rows) * len(weights) // _GROUP_CELLS + 1)
+        return np.concatenate([self.rows[block] @ weights[:-1] + weights[-1] for block in blocks])
+
     def _slack_change(self, weights: Floats, positives: tuple[Ints, Ints]) -> Floats:
         """-y·f(x) for every row and class. Inside the solver, intercepts are for centred rows."""
         change = self.rows @ weights[:-1]

@@ -1,20 +1,32 @@
 """One-vs-rest SVMs in the form that suits the data's size, with out-of-fold decision values."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 from typing import Any, Literal, Self
 
 import numpy as np
 
-from gzsl_bench.api import Floats, Ints, Positive, Scorer, Size, TrainingSet
+from gzsl_bench.api import (
+    Floats,
+    Ints,
+    Mask,
+    Positive,
+    Reference,
+    Scorer,
+    SeenScores,
+    Size,
+    TrainingSet,
+    fully_trained,
+)
 from gzsl_methods.common.geometry import LARGE_CELLS, row_blocks
 from gzsl_methods.common.scaling import Scaling, fitted_scaler
 from gzsl_methods.svm.kernels import Kernel, KernelSums
 from gzsl_methods.svm.linear import LinearProblem
-from gzsl_methods.svm.rbf import FOLDS, fit_one_vs_rest
+from gzsl_methods.svm.rbf import fit_one_vs_rest
 
 MAX_RBF_ROWS = 32_000
 """A Gram matrix of this many rows takes 4.1 GB."""
+_FOLDS = 3
 _FULL_SEARCH_ROWS = 12_000
 _ENOUGH_HELD_ROWS = 30
 
@@ -55,14 +67,20 @@ class OnSvm(Scorer):
 
     def fit(self, train: TrainingSet) -> Self:
         self.scaler_ = fitted_scaler(train, self.scaling)
+        fold, count = train.fold_of_rows(_FOLDS), _FOLDS
         if self.kernel == "linear":
-            self._fit_linear(train)
-            return self
-        kernel = self._prepared(train, lambda rows: Kernel(self.gamma, rows))
-        weights, self.intercepts_, self.held_out_ = fit_one_vs_rest(kernel, train, self.C)
-        self.sums_: KernelSums | LinearSums = kernel.sums(weights)
-        self.held_rows_ = np.arange(len(train.labels))
-        self.support_counts_ = (weights > 0).sum(axis=0), (weights < 0).sum(axis=0)
+            # Large classes get enough held-out rows from fewer folds.
+            count = min(-(-_ENOUGH_HELD_ROWS * _FOLDS * train.n_classes // len(fold)), _FOLDS)
+        # The last is for `fully_trained`.
+        folds = [*(fold == number for number in range(count)), train.fold_of_rows(9) == 0]
+        solve = self._fit_linear if self.kernel == "linear" else self._fit_rbf
+        *thirds, self.ninth_ = solve(train, folds)
+        self.ninth_rows_ = np.flatnonzero(folds[-1])
+        # A class's only group of rows cannot be held out.
+        kept = np.flatnonzero(fold < 0)
+        in_sample = [self.decisions(train.features[b]) for b in row_blocks(kept, train.n_classes)]
+        self.held_rows_ = np.concatenate([*map(np.flatnonzero, folds[:-1]), kept])
+        self.held_out_ = np.concatenate([*thirds, *in_sample])
         return self
 
     def _prepared(self, train: TrainingSet, prepare: Any) -> Any:
@@ -73,28 +91,36 @@ class OnSvm(Scorer):
             slot[key] = prepare(train.transformed(self.scaler_))
         return slot[key]
 
-    def _fit_linear(self, train: TrainingSet) -> None:
+    def _fit_rbf(self, train: TrainingSet, folds: list[Mask]) -> list[Floats]:
+        kernel = self._prepared(train, lambda rows: Kernel(self.gamma, rows))
+        weights, self.intercepts_, held_out = fit_one_vs_rest(kernel, train.labels, self.C, folds)
+        self.sums_: KernelSums | LinearSums = kernel.sums(weights)
+        return held_out
+
+    def _fit_linear(self, train: TrainingSet, folds: list[Mask]) -> list[Floats]:
         problem = self._prepared(train, lambda rows: LinearProblem(rows, train.labels))
-        fold = train.fold_of_rows(FOLDS)
-        # Large classes get enough held-out rows from fewer folds.
-        count = min(-(-_ENOUGH_HELD_ROWS * FOLDS * train.n_classes // len(fold)), FOLDS)
-        held: list[Ints] = [np.flatnonzero(fold == number) for number in range(count)]
-        solutions = [problem.solve(self.C, fold != number) for number in range(count)]
-        whole = problem.solve(self.C, start=np.mean(solutions, axis=0))
+        solutions = [problem.solve(self.C, ~held) for held in folds[:-1]]
+        solutions.append(problem.solve(self.C, ~folds[-1], start=np.mean(solutions, axis=0)))
+        whole = problem.solve(self.C, start=solutions[-1])
         self.sums_, self.intercepts_ = LinearSums(whole[:-1]), whole[-1]
-        # A class's only group of rows cannot be held out.
-        pairs = zip([*held, np.flatnonzero(fold < 0)], [*solutions, whole], strict=True)
-        self.held_rows_ = np.concatenate([*held, np.flatnonzero(fold < 0)])
-        self.held_out_ = np.concatenate(
-            [
-                problem.rows[block] @ solution[:-1] + solution[-1]
-                for rows, solution in pairs
-                for block in row_blocks(rows, len(solution))
-            ]
-        )
-        is_own = train.labels[self.held_rows_, None] == np.arange(train.n_classes)
-        inside = np.where(is_own, self.held_out_ < 1, self.held_out_ > -1)
-        self.support_counts_ = (inside & is_own).sum(axis=0), (inside & ~is_own).sum(axis=0)
+        return [problem.decisions(*pair) for pair in zip(solutions, folds, strict=True)]
 
     def decisions(self, features: Floats) -> Floats:
         return self.sums_(self.scaler_(features)) + self.intercepts_
+
+    def reference_from(
+        self, train: TrainingSet, score: Callable[[Floats, Ints], SeenScores]
+    ) -> Reference:
+        """With no refit. `score` is given out-of-fold decision values, and their rows."""
+
+        def scored(decisions: Floats, rows: Ints) -> SeenScores:
+            blocks = (row_blocks(array, train.n_classes) for array in (decisions, rows))
+            return SeenScores.concatenate(list(map(score, *blocks)))
+
+        scores = scored(self.held_out_, self.held_rows_)
+        _, here, there = np.intersect1d(self.held_rows_, self.ninth_rows_, return_indices=True)
+        if len(here):
+            ninth = scored(self.ninth_, self.ninth_rows_).novelty[there]
+            novelty = fully_trained(scores.novelty, scores.novelty[here], ninth)
+            scores = replace(scores, novelty=novelty)
+        return Reference(scores, train.labels[self.held_rows_])

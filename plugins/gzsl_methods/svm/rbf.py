@@ -5,16 +5,15 @@ conditions are checked on all rows, and the violators join the set until there a
 is the full problem's solution.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 import numpy as np
 
-from gzsl_bench.api import Declined, Floats, Ints, Mask, TrainingSet
+from gzsl_bench.api import Declined, Floats, Ints, Mask
 from gzsl_methods.svm.kernels import Kernel
 
-FOLDS = 3
 MAX_WORKING_ROWS = 12_000
 _TOLERANCE = 1e-3
 """libsvm's default. Decision values are then right to about half of it."""
@@ -39,36 +38,38 @@ def for_each_class(solve: Callable[[int], T], n_classes: int) -> list[T]:
 
 
 def fit_one_vs_rest(
-    kernel: Kernel, train: TrainingSet, cost: float
-) -> tuple[Floats, Floats, Floats]:
-    """Dual weights, intercepts and out-of-fold decision values, with a column for each class."""
-    fold = train.fold_of_rows(FOLDS)
-    n_rows = len(train.labels)
-    weights = np.zeros((train.n_classes, n_rows), np.float32)
-    held_out = np.empty_like(weights)
+    kernel: Kernel, labels: Ints, cost: float, folds: Sequence[Mask]
+) -> tuple[Floats, Floats, list[Floats]]:
+    """Dual weights, intercepts, and each fold's decision values from machines without it.
+
+    Each has a column for each class.
+    """
+    n_rows, n_classes = len(labels), int(labels.max()) + 1
+    weights = np.zeros((n_classes, n_rows), np.float32)
+    held_out = [np.empty((n_classes, held.sum()), np.float32) for held in folds]
 
     def fit_class(label: int) -> float:
-        signs = np.where(train.labels == label, 1, -1)
+        signs = np.where(labels == label, 1, -1)
         members = np.flatnonzero(signs > 0)
         # The first guess at the hard rows: negatives like the class, and positives unlike it.
         likeness = kernel.expansion(members, np.ones(len(members)))
         guess = signs * (likeness - np.median(likeness[members]))
         everyone = np.ones(n_rows, bool)
-        support, dual, intercept, values = _solve(
+        support, dual, intercept, _ = _solve(
             kernel, cost, signs, everyone, members[:0], guess, _TOLERANCE
         )
-        weights[label, support], held_out[label] = dual, values
-        for held in (fold == number for number in range(FOLDS)):
+        weights[label, support] = dual
+        for held, decisions in zip(folds, held_out, strict=True):
             kept = ~held[support]
             guess = signs * kernel.expansion(support[kept], dual[kept])
             *_, without_fold = _solve(
                 kernel, cost, signs, ~held, support[kept], guess, _FOLD_TOLERANCE
             )
-            held_out[label, held] = without_fold[held]
+            decisions[label] = without_fold[held]
         return intercept
 
-    intercepts = np.array(for_each_class(fit_class, train.n_classes), np.float32)
-    return weights.T, intercepts, held_out.T
+    intercepts = np.array(for_each_class(fit_class, n_classes), np.float32)
+    return weights.T, intercepts, [decisions.T for decisions in held_out]
 
 
 def _solve(
