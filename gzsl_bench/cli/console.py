@@ -1,10 +1,12 @@
 """What every command shares: discovery, progress bars, downloads and the report of failures."""
 
+import atexit
+import os
 import shlex
 import sys
 import traceback
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, redirect_stdout
+from contextlib import contextmanager, redirect_stdout, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -12,7 +14,7 @@ import click
 
 from gzsl_bench.cli.config import CONFIGURED_PINS, parse_pins
 from gzsl_bench.commands.datasets import data_directory, fetch
-from gzsl_bench.commands.session import Results, Skipped
+from gzsl_bench.commands.results import Results, Skipped
 from gzsl_bench.errors import MissingDataError
 from gzsl_bench.progress import Progress, no_progress
 from gzsl_bench.registry import Registry
@@ -21,8 +23,39 @@ from gzsl_bench.report.sheet import grouped
 T = TypeVar("T")
 
 
-def discover(files: Iterable[str] = ()) -> Registry:
+def _reserve_stdout() -> None:
+    """From now on only `sys.stdout` reaches the real stdout. Descriptor 1 leads to stderr.
+
+    It is never put back, because native libraries also print from threads and at exit.
+    """
+    original = sys.__stdout__
+    if original is None or sys.stdout is not original or sys.stderr is None:
+        return
+    original.flush()
+    buffering = 1 if original.isatty() else -1
+    sys.stdout = results = os.fdopen(os.dup(1), "w", buffering, original.encoding, original.errors)
+    os.dup2(2, 1)
+
+    def leave() -> None:
+        with suppress(OSError):
+            results.close()
+        sys.stdout = original
+
+    # Registered last, so that it runs before any plugin's exit handler.
+    if context := click.get_current_context(silent=True):
+        context.find_root().call_on_close(lambda: atexit.register(leave))
+
+
+@contextmanager
+def output_to_stderr() -> Iterator[None]:
+    """For while plugins run, so that what they print cannot spoil JSON or CSV."""
+    _reserve_stdout()
     with redirect_stdout(sys.stderr):
+        yield
+
+
+def discover(files: Iterable[str] = ()) -> Registry:
+    with output_to_stderr():
         registry = Registry.discover(files)
     for origin, reason in registry.broken.items():
         click.echo(f"warning: plugin {origin} failed to load: {reason}", err=True)
@@ -76,7 +109,7 @@ def _report(label: str, skipped: list[Skipped], verbose: bool) -> None:
 @contextmanager
 def progress_bars() -> Iterator[Progress]:
     """Bars on a terminal's stderr. What plugins print goes there too, to keep stdout parseable."""
-    with redirect_stdout(sys.stderr):
+    with output_to_stderr():
         if not sys.stderr.isatty():
             yield no_progress
             return

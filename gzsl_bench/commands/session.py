@@ -20,7 +20,7 @@ from gzsl_bench.execution.pools import DaskPool, LocalPool, Pool
 from gzsl_bench.execution.runs import FAILURES, Finished, Run, run_serially
 from gzsl_bench.execution.worker import ship
 from gzsl_bench.fitting.context import Context
-from gzsl_bench.fitting.sizing import prepared
+from gzsl_bench.fitting.sizing import adapted, prepared
 from gzsl_bench.progress import Progress, no_progress
 from gzsl_bench.registry import Registry
 from gzsl_bench.store.cache import DEFAULT_LIMIT_GB, StageCache
@@ -74,7 +74,9 @@ class Session:
     def __enter__(self) -> Self:
         root = self._options.get("cache_dir")
         if not self._options.get("cache", True):
-            root = Path(self._cleanup.enter_context(TemporaryDirectory(prefix="gzsl-bench-")))
+            # Windows cannot remove a file that a result still maps.
+            scratch = TemporaryDirectory(prefix="gzsl-bench-", ignore_cleanup_errors=True)
+            root = Path(self._cleanup.enter_context(scratch))
         self.cache = stage_cache(root, self._options.get("cache_limit", DEFAULT_LIMIT_GB))
         self._cleanup.callback(self.cache.finish)
         return self
@@ -118,10 +120,11 @@ class Session:
 
     def run(self, dataset: Dataset, runs: Sequence[Run], out: PathLike | None) -> None:
         """Add the runs to `results`, in order. Each record is written as soon as it exists."""
-        ready = []
+        # A cluster's workers check their own memory.
+        ready, sized = [], adapted if self._options.get("scheduler") else prepared
         for run in runs:
             with self.recording_failure(f"{dataset.name}: {run.pipeline}"):
-                ready.append(replace(run, pipeline=prepared(run.pipeline, dataset)))
+                ready.append(replace(run, pipeline=sized(run.pipeline, dataset)))
         records, paths = {}, {}
         self.progress("pipelines", 0, len(ready))
         for count, (position, result) in enumerate(self._execute(dataset, ready), 1):
@@ -155,7 +158,10 @@ class Session:
             yield from run_serially(context, runs)
             return
         if self._pool is None:
-            self._pool = DaskPool(scheduler) if scheduler else LocalPool(self._jobs, self._timeout)
+            if scheduler:
+                self._pool = DaskPool(scheduler)
+            else:
+                self._pool = LocalPool(self._jobs, self._timeout, self.device)
             self._cleanup.callback(self._pool.close)
         shipped = ship(context, self.cache, self.registry)
         for result in run_graph(self._pool, shipped, context, runs):

@@ -5,23 +5,37 @@ import multiprocessing
 import os
 import signal
 import threading
+from collections.abc import Sequence
 from concurrent.futures import CancelledError, Future
-from typing import Any, Protocol
+from functools import cached_property
+from typing import Any, NamedTuple, Protocol
 
 import psutil
 
 from gzsl_bench.errors import GzslError, PluginError, UsageError
 from gzsl_bench.execution.worker import Job, execute
+from gzsl_bench.fitting import machine, sizing
+from gzsl_bench.fitting.context import resolve_device
 
 _CONNECT_SECONDS = 10
 _WORKER_SECONDS = 3600
+# Python with its libraries, before any fit.
+_PROCESS_BYTES = 2**28
+_SMALLEST_GPU_BYTES = 2**30
+
+
+class Need(NamedTuple):
+    """The bytes that a job's methods declare."""
+
+    memory: int
+    gpu: int
 
 
 class Pool(Protocol):
-    def capacity(self) -> int:
-        """How many jobs keep every worker busy."""
+    def has_room(self, needs: Sequence[Need]) -> bool:
+        """Whether these jobs should all be under way at once."""
 
-    def submit(self, job: Job) -> Future[Any]: ...
+    def submit(self, job: Job, need: Need) -> Future[Any]: ...
 
     def result(self, future: Future[Any], culprit: str) -> Any:
         """The job's result, or the error that says how its process ended."""
@@ -32,6 +46,8 @@ class Pool(Protocol):
 def _start_worker(threads: int | None) -> None:
     from threadpoolctl import threadpool_limits
 
+    # What native code prints must not mix with the results of the process that started us.
+    os.dup2(2, 1)
     if threads is not None:
         threadpool_limits(threads)
         # For the libraries that are not loaded yet.
@@ -49,7 +65,7 @@ def _start_worker(threads: int | None) -> None:
 class LocalPool:
     """A job that hangs or crashes costs its own process, which is replaced."""
 
-    def __init__(self, jobs: int, timeout: float | None) -> None:
+    def __init__(self, jobs: int, timeout: float | None, device: str) -> None:
         from pebble import ProcessPool
 
         process = psutil.Process()
@@ -59,12 +75,21 @@ class LocalPool:
         self._pool = ProcessPool(
             jobs, initializer=_start_worker, initargs=[threads], context=context
         )
-        self._jobs, self._timeout = jobs, timeout
+        self._jobs, self._timeout, self._device = jobs, timeout, device
+        self._memory = machine.shared_memory_limit() - (jobs + 1) * _PROCESS_BYTES
 
-    def capacity(self) -> int:
-        return self._jobs + 1
+    def has_room(self, needs: Sequence[Need]) -> bool:
+        if len(needs) > self._jobs + 1 or sum(need.memory for need in needs) > self._memory:
+            return False
+        on_gpu = sum(need.gpu for need in needs)
+        # Asking torch is slow, and seldom needed.
+        return on_gpu <= _SMALLEST_GPU_BYTES or on_gpu <= self._gpu_memory
 
-    def submit(self, job: Job) -> Future[Any]:
+    @cached_property
+    def _gpu_memory(self) -> int:
+        return machine.gpu_memory(resolve_device(self._device)) or sizing.UNLIMITED
+
+    def submit(self, job: Job, need: Need) -> Future[Any]:
         return self._pool.schedule(execute, args=[job], timeout=self._timeout)
 
     def result(self, future: Future[Any], culprit: str) -> Any:
@@ -76,7 +101,7 @@ class LocalPool:
             return PluginError(f"{culprit} was stopped after the timeout of {self._timeout:g} s")
         except ProcessExpired as error:
             code = error.exitcode
-            cause = signal.strsignal(-code) if code < 0 else f"exit status {code}"
+            cause = signal.strsignal(-code) if -signal.NSIG < code < 0 else f"exit status {code}"
             return PluginError(f"{culprit} crashed its process ({cause})")
         except RuntimeError as error:
             raise GzslError(
@@ -87,6 +112,16 @@ class LocalPool:
     def close(self) -> None:
         self._pool.stop()
         self._pool.join()
+
+
+def _worker_memory(dask_worker: Any) -> int:
+    return min(sizing.memory_limit(), dask_worker.memory_manager.memory_limit or sizing.UNLIMITED)
+
+
+def _execute_on_dask(job: Job) -> object:
+    from distributed import get_worker
+
+    return execute(job, _worker_memory(get_worker()))
 
 
 class DaskPool:
@@ -103,13 +138,25 @@ class DaskPool:
             self._client.wait_for_workers(1, timeout=_WORKER_SECONDS)
         except (OSError, ValueError) as error:
             raise GzslError(f"cannot use the Dask scheduler at {address}: {error}") from error
-        self._executor = self._client.get_executor(pure=False)
+        self._executors: dict[tuple[str, ...], Any] = {(): self._client.get_executor(pure=False)}
+        self._memory: dict[str, int] = {}
 
-    def capacity(self) -> int:
-        return len(self._client.nthreads()) + 1
+    def has_room(self, needs: Sequence[Need]) -> bool:
+        return len(needs) <= len(self._client.nthreads()) + 1
 
-    def submit(self, job: Job) -> Future[Any]:
-        return self._executor.submit(execute, job)
+    def submit(self, job: Job, need: Need) -> Future[Any]:
+        """To a worker that is large enough, if there is one. Any other refuses the job."""
+        workers = self._client.nthreads()
+        if new := list(workers.keys() - self._memory.keys()):
+            self._memory |= dict.fromkeys(new, 0)
+            self._memory |= self._client.run(_worker_memory, workers=new, on_error="ignore")
+        large = tuple(sorted(name for name in workers if self._memory[name] >= need.memory))
+        chosen = large if len(large) < len(workers) else ()
+        if chosen not in self._executors:
+            self._executors[chosen] = self._client.get_executor(
+                pure=False, workers=list(chosen), allow_other_workers=True
+            )
+        return self._executors[chosen].submit(_execute_on_dask, job)
 
     def result(self, future: Future[Any], culprit: str) -> Any:
         from distributed import KilledWorker
@@ -122,5 +169,6 @@ class DaskPool:
             raise GzslError("the connection to the Dask scheduler was lost") from error
 
     def close(self) -> None:
-        self._executor.shutdown(wait=False)
+        for executor in self._executors.values():
+            executor.shutdown(wait=False)
         self._client.close()

@@ -1,7 +1,7 @@
 """A run: one pipeline with one seed, on a dataset."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from gzsl_bench.errors import GzslError
 from gzsl_bench.fitting.context import Arrays, Context
@@ -24,6 +24,7 @@ class Run:
     validation_only: bool = False
 
     def finish(self, context: Context) -> Finished:
+        context = replace(context, inputs={})
         splits = context.splits(self.seed)
         result = evaluate(self.pipeline, splits, context, self.validation_only)
         record = make_record(self.pipeline, splits.test, context, result)

@@ -4,9 +4,10 @@ import json
 import sys
 import threading
 import traceback
+import uuid
 from contextlib import redirect_stdout
 from dataclasses import dataclass, fields, replace
-from functools import cache, lru_cache
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +21,8 @@ from gzsl_bench.execution.runs import FAILURES, Finished, Run
 from gzsl_bench.fitting.context import Context
 from gzsl_bench.fitting.fitted import Fitter
 from gzsl_bench.fitting.pipeline import Part, Pipeline, Role
-from gzsl_bench.fitting.provenance import method_digest
+from gzsl_bench.fitting.provenance import code_of
+from gzsl_bench.fitting.sizing import require_memory
 from gzsl_bench.progress import no_progress
 from gzsl_bench.protocol.tuning import candidates_of
 from gzsl_bench.registry import Kind, Registry
@@ -40,6 +42,8 @@ class Shipped:
     device: str
     plugin_files: tuple[Path, ...]
     metrics: tuple[str, ...]
+    call: str
+    """New for each call, so that a cluster's workers look at all files afresh."""
 
 
 @dataclass(frozen=True)
@@ -57,7 +61,7 @@ class Job:
 
 def describe(shipped: Shipped, run: Run) -> Job:
     parts = tuple(
-        (p.method.name, method_digest(p.method), {**vars(p), "method": None})
+        (p.method.name, code_of(p.method).files_digest, {**vars(p), "method": None})
         for p in run.pipeline.parts
     )
     return Job(shipped, run.pipeline.task, parts, run.seed, run.validation_only)
@@ -82,6 +86,7 @@ def ship(context: Context, stage_cache: StageCache, registry: Registry) -> Shipp
         device=context.requested_device,
         plugin_files=tuple(registry.files),
         metrics=tuple(metric.name for metric in context.metrics),
+        call=uuid.uuid4().hex,
     )
 
 
@@ -97,9 +102,9 @@ def _mapped_file(features: Floats) -> str | None:
     return str(file.absolute()) if same and file.suffix == ".npy" else None
 
 
-@cache
-def _registry(plugin_files: tuple[Path, ...]) -> Registry:
-    return Registry.discover(plugin_files)
+@lru_cache(maxsize=1)
+def _registry(shipped: Shipped) -> Registry:
+    return Registry.discover(shipped.plugin_files)
 
 
 @lru_cache(maxsize=1)
@@ -124,7 +129,7 @@ def _context(shipped: Shipped) -> Context:
 
 
 def _installed(shipped: Shipped, kind: Kind, name: str) -> Any:
-    registry = _registry(shipped.plugin_files)
+    registry = _registry(shipped)
     try:
         return registry.get(kind, name).item
     except UsageError as error:
@@ -139,7 +144,7 @@ def _pipeline(job: Job) -> Pipeline:
     for name, code, values in job.parts:
         role = values["role"]
         method = _installed(job.shipped, "embedder" if role == "augment" else role, name)
-        if method_digest(method) != code:
+        if code_of(method).files_digest != code or code_of(method).edited:
             raise PluginError(
                 f"a worker has other code or library versions for {role} '{name}'; "
                 "install the same ones everywhere, and restart the workers"
@@ -148,11 +153,24 @@ def _pipeline(job: Job) -> Pipeline:
     return Pipeline(job.task, **parts)
 
 
-def execute(job: Job) -> Finished | Exception | None:
-    """A failure is returned instead of raised, so that only its message has to be pickled."""
+def _fitted_here(pipeline: Pipeline, job: Job) -> Pipeline:
+    """Other runs may share a stage, so it does not fail for the rest of this pipeline."""
+    if job.stage is None:
+        return pipeline
+    role = job.stage[0]
+    return Pipeline(job.task, pipeline.segmenter, **{role: getattr(pipeline, role)})
+
+
+def execute(job: Job, memory: int | None = None) -> Finished | Exception | None:
+    """A failure is returned instead of raised, so that only its message has to be pickled.
+
+    `memory` is the limit of a worker on another machine, which the client could not check.
+    """
     with _ONE_AT_A_TIME, redirect_stdout(sys.stderr):
         try:
             pipeline, context = _pipeline(job), _context(job.shipped)
+            if memory is not None:
+                require_memory(_fitted_here(pipeline, job), context.dataset, memory, "a worker's")
             if job.stage is None:
                 return Run(pipeline, job.seed, job.validation_only).finish(context)
             role, fold = job.stage

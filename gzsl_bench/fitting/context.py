@@ -13,16 +13,22 @@ from gzsl_bench.api import Dataset, Metric
 from gzsl_bench.data.splits import Splits
 from gzsl_bench.errors import UsageError
 from gzsl_bench.fitting.retention import Retained
+from gzsl_bench.fitting.tracking.states import Inputs, Stored, merged
 from gzsl_bench.progress import Progress
 
 Arrays = Mapping[str, NDArray[Any]]
 
 
 class Cache(Protocol):
-    def load(self, key: str) -> Arrays | None: ...
+    def load(self, key: str) -> Stored | None: ...
 
-    def store(self, key: str, compute: Callable[[Path], Arrays]) -> Arrays:
-        """Keep what `compute` returns, and the .npy files that it writes in the given folder."""
+    def store(
+        self, key: str, compute: Callable[[Path], Arrays], inputs: Callable[[], Inputs] = dict
+    ) -> Stored:
+        """Keep what `compute` returns, and the .npy files that it writes in the given folder.
+
+        They are served for as long as the user's files that `inputs` then gives are unchanged.
+        """
 
     def workspace(self, key: str, keep: bool) -> AbstractContextManager[Path]:
         """A locked folder that survives an interruption, and success too if `keep`."""
@@ -36,7 +42,13 @@ class Context:
     progress: Progress
     metrics: Sequence[Metric] = ()
     retained: Retained = field(default_factory=Retained)
+    inputs: dict[str, Inputs] = field(default_factory=dict)
+    """For each role, the user's files behind the results that the current run has used."""
     _splits: dict[int, Splits] = field(default_factory=dict)
+
+    def depend_on(self, role: str, inputs: Inputs) -> None:
+        if self.inputs.get(role) != inputs:
+            self.inputs[role] = merged(self.inputs.get(role, {}), inputs)
 
     def splits(self, seed: int) -> Splits:
         if seed not in self._splits:
@@ -56,6 +68,10 @@ def resolve_device(requested: str) -> str:
 
     if requested == "auto":
         return "cuda" if torch.cuda.is_available() else "cpu"
-    if (torch.device(requested).index or 0) >= torch.cuda.device_count():
+    if requested == "mps":
+        available = torch.backends.mps.is_available()
+    else:
+        available = int(requested.partition(":")[2] or 0) < torch.cuda.device_count()
+    if not available:
         raise UsageError(f"device '{requested}' is not available to torch")
     return requested

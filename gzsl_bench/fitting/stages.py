@@ -22,6 +22,9 @@ from gzsl_bench.fitting.context import Arrays, Context
 from gzsl_bench.fitting.models import Model, visible_semantics
 from gzsl_bench.fitting.pipeline import Part, Settings
 from gzsl_bench.fitting.provenance import method_digest
+from gzsl_bench.fitting.sizing import require_gpu_memory
+from gzsl_bench.fitting.tracking.inputs import Journal
+from gzsl_bench.fitting.tracking.states import Stored
 
 
 @dataclass(frozen=True)
@@ -35,7 +38,7 @@ class Synthesis:
     def key(self) -> str:
         return self.stage.key(self.settings, None)
 
-    def rows(self) -> Arrays:
+    def rows(self) -> Stored:
         return self.stage.outputs(self.settings, None)
 
 
@@ -51,11 +54,11 @@ class Stage:
         self.part, self.split, self.context, self.synthesis = part, split, context, synthesis
         self.seed = derive_seed(split.seed, part.method.name, split.name)
         self.device = context.device if part.method.uses_device else "cpu"
-        self._last: dict[str, Arrays] = {}
+        self._last: dict[str, Stored] = {}
 
     def model(self, settings: Settings) -> Model:
         """The model itself, which is never cached."""
-        with self._training_set(lambda share: self._report(share, 1)) as train:
+        with self._training_set([settings], lambda share: self._report(share, 1)) as (train, _):
             return Model.fit(self.part, settings, train, self.split.n_seen)
 
     def key(self, settings: Settings, batch: Batch | None) -> str:
@@ -64,10 +67,11 @@ class Stage:
         vectors = None if self.part.role == "scorer" else batch.semantics
         return digest(self._fit_key, batch.digest, vectors, settings)
 
-    def outputs(self, settings: Settings, batch: Batch | None) -> Arrays:
+    def outputs(self, settings: Settings, batch: Batch | None) -> Stored:
         """The last ones are kept, since a search varies one role at a time."""
         if (key := self.key(settings, batch)) not in self._last:
             self._last = {key: self.context.cache.load(key) or self._fit_all([settings], batch)}
+        self.context.depend_on(self.part.role, self._last[key].inputs)
         return self._last[key]
 
     def prepare(self, candidates: Sequence[Settings]) -> None:
@@ -88,7 +92,7 @@ class Stage:
     def _report(self, done: float, total: int) -> None:
         self.context.progress(f"{self.part.method.name}, {self.split.name}", done, total)
 
-    def _fit_all(self, candidates: Sequence[Settings], batch: Batch | None) -> Arrays:
+    def _fit_all(self, candidates: Sequence[Settings], batch: Batch | None) -> Stored:
         """Returns the last candidate's outputs."""
         cache, split, done = self.context.cache, self.split, 0
 
@@ -101,20 +105,28 @@ class Stage:
                 outputs = model.outputs(batch, folder)
             return {**outputs, "seconds": np.array(perf_counter() - start)}
 
-        with self._training_set(lambda share: self._report(done + share, len(candidates))) as train:
+        def report(share: float) -> None:
+            self._report(done + share, len(candidates))
+
+        with self._training_set(candidates, report) as (train, journal):
             while done < len(candidates):
                 train.progress(0)
                 key = self.key(candidates[done], batch)
                 # Another process may have stored it while this one waited for the workspace.
-                last = cache.load(key) or cache.store(key, compute)
+                last = cache.load(key) or cache.store(key, compute, journal.inputs)
                 done += 1
         return last
 
     @contextmanager
-    def _training_set(self, progress: Callable[[float], None]) -> Iterator[TrainingSet]:
+    def _training_set(
+        self, candidates: Sequence[Settings], progress: Callable[[float], None]
+    ) -> Iterator[tuple[TrainingSet, Journal]]:
+        require_gpu_memory(self.part, self.split.dataset, self.device)
         # A generator's checkpoints serve both its own scores and its synthetic rows.
         keep = issubclass(self.part.method, GenerativeEmbedder)
         with self.context.cache.workspace(self._fit_key, keep) as workspace:
+            inherited = self.synthesis.rows().inputs if self.synthesis else {}
+            journal = Journal(self.part.method, workspace, inherited)
             arrays = self._training_arrays(workspace)
             train = TrainingSet(
                 **{name: guards.read_only(array) for name, array in arrays.items()},
@@ -126,7 +138,8 @@ class Stage:
                 progress=progress,
             )
             share_through(train, memo := self.context.retained.take(self._fit_key))
-            yield train
+            with journal.watching(candidates):
+                yield train, journal
             # Shared work may point to files, which go with the workspace.
             if self.split.is_final and not any(workspace.iterdir()):
                 self.context.retained.keep(self._fit_key, memo, self.part.memory)

@@ -19,6 +19,8 @@ from gzsl_bench.fitting.outside import OutsideStage
 from gzsl_bench.fitting.pipeline import Choice, Part, Pipeline, Role, Settings
 from gzsl_bench.fitting.provenance import harness_digest, method_digest
 from gzsl_bench.fitting.stages import Stage
+from gzsl_bench.fitting.tracking.inputs import inputs_of, note_named_files
+from gzsl_bench.fitting.tracking.states import merged
 from gzsl_bench.protocol import metrics, search
 from gzsl_bench.protocol.warnings import search_warnings
 
@@ -68,6 +70,7 @@ def tune(pipeline: Pipeline, splits: Sequence[Split], context: Context) -> Tuned
         [f.stages[role].key({}, f.split.batch) for f in fitters for role in candidates],
         *(split.batch_labels for split in splits),
     )
+    note_named_files(segmenter.method, [segmenter.base_settings, dict(segmenter.unpinned())])
     stored = context.cache.load(key)
     if stored is None:
         text = json.dumps(_search(pipeline, fitters, candidates))
@@ -77,7 +80,8 @@ def tune(pipeline: Pipeline, splits: Sequence[Split], context: Context) -> Tuned
             for role, options in candidates.items()
         )
         arrays = {"found": np.array(text), "seconds": np.array(spent)}
-        stored = context.cache.store(key, lambda _: arrays)
+        inputs = merged(inputs_of(segmenter.method), *context.inputs.values())
+        stored = context.cache.store(key, lambda _: arrays, lambda: inputs)
     choice, warnings = json.loads(stored["found"].item())
     if augment is not None:
         choice["augment"] = augment

@@ -2,23 +2,24 @@
 
 import json
 import os
-import shutil
 import time
-import zlib
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from gzsl_bench.files import PARTIAL, write_atomically
+from gzsl_bench.files import write_text
 from gzsl_bench.fitting.context import Arrays
+from gzsl_bench.fitting.tracking import events
+from gzsl_bench.fitting.tracking.states import Inputs, Stored, unchanged
+from gzsl_bench.store import owned
+from gzsl_bench.store.owned import MANIFEST, OUR_PARTIAL, SIGNATURE
 
 DEFAULT_LIMIT_GB = 20.0
 _MAP_FROM_BYTES = 2**26
-_MANIFEST = "manifest.json"
 _PRUNE_SECONDS = 60
 _ABANDONED_SECONDS = 24 * 3600
 
@@ -26,69 +27,101 @@ _ABANDONED_SECONDS = 24 * 3600
 @dataclass(frozen=True)
 class Entry:
     folder: Path
+    files: list[Path]
     size: int
     used_at: float
 
 
 class StageCache:
-    """Several processes can share it. Past its limit, the least recently used entries go."""
+    """Several processes can share it. Past its limit, the least recently used entries go.
+
+    Its folder may hold the user's files too. They are neither counted nor removed.
+    """
 
     def __init__(self, root: Path, limit_gb: float = DEFAULT_LIMIT_GB) -> None:
         self.root, self.limit_gb = root, limit_gb
         self._stages = root / "stages"
         self._workspaces = root / "workspaces"
-        self._verified: set[str] = set()
+        self._verified: dict[str, bytes] = {}
+        """The manifests of the entries that were checked or written since `finish`."""
         self._protected: set[str] = set()
         self._grown, self._pruned_at = False, time.monotonic()
 
-    def load(self, key: str) -> Arrays | None:
-        """None if the entry is absent or damaged."""
+    def load(self, key: str) -> Stored | None:
+        """None if the entry is absent or damaged, or if a file that it depends on has changed."""
         entry = self._stages / key
-        try:
-            checksums = json.loads((entry / _MANIFEST).read_bytes())
-            if key not in self._verified:
-                if not checksums or _checksums(entry) != checksums:
+        with events.unheard(), suppress(OSError, ValueError, EOFError, LookupError, TypeError):
+            text = (entry / MANIFEST).read_bytes()
+            manifest = json.loads(text)
+            checksums, inputs = manifest["arrays"], manifest["inputs"]
+            if self._verified.get(key) != text:
+                if not unchanged(inputs) or _checksums(entry, checksums) != checksums:
                     return None
                 os.utime(entry)
-                self._verified.add(key)
-            return {name: _read(entry / f"{name}.npy") for name in checksums}
-        except (OSError, ValueError, EOFError):
-            return None
+                self._verified[key] = text
+            arrays = {name: _read(entry / f"{name}.npy") for name in checksums}
+            # A process whose files differ may have replaced it meanwhile.
+            if (entry / MANIFEST).read_bytes() == text:
+                return Stored(arrays, inputs)
+        return None
 
-    def store(self, key: str, compute: Callable[[Path], Arrays]) -> Arrays:
-        entry = self._stages / key
+    def store(
+        self, key: str, compute: Callable[[Path], Arrays], inputs: Callable[[], Inputs] = dict
+    ) -> Stored:
+        """`inputs`, called after `compute`, gives the user's files that the result depends on."""
         self._stages.mkdir(parents=True, exist_ok=True)
         self.prune_now_and_then()
-        with TemporaryDirectory(prefix=PARTIAL, dir=self._stages) as scratch:
-            folder = Path(scratch, key)
+        with events.unheard():
+            scratch = TemporaryDirectory("", OUR_PARTIAL, self._stages, ignore_cleanup_errors=True)
+        with events.ignoring(Path(scratch.name)), scratch:
+            folder = Path(scratch.name, key)
             folder.mkdir()
-            for name, array in compute(folder).items():
-                with (folder / f"{name}.npy").open("wb") as file:
-                    np.save(file, array, allow_pickle=False)
-            checksums = _checksums(folder)
-            write_atomically(folder / _MANIFEST, lambda f: f.write(json.dumps(checksums).encode()))
-            arrays = {name: _read(folder / f"{name}.npy") for name in checksums}
-            self._verified.discard(key)
-            if entry.exists() and self.load(key) is None:
-                shutil.rmtree(entry, ignore_errors=True)
-            # Another process may have stored the same result first.
-            with suppress(OSError):
-                folder.rename(entry)
-                self._verified.add(key)
-        return arrays
+            computed = compute(folder)
+            with events.unheard():
+                for name, array in computed.items():
+                    with (folder / f"{name}.npy").open("wb") as file:
+                        np.save(file, array, allow_pickle=False)
+                return self._install(folder, inputs())
+
+    def _install(self, folder: Path, inputs: Inputs) -> Stored:
+        key, entry = folder.name, self._stages / folder.name
+        paths = {path.stem: path for path in folder.glob("*.npy")}
+        text = json.dumps({SIGNATURE: key, "arrays": _checksums(folder, paths), "inputs": inputs})
+        (folder / MANIFEST).write_bytes(text.encode())
+        # Large arrays are mapped only afterwards: Windows renames no folder with a mapped file.
+        arrays = {n: _read(p) for n, p in paths.items() if p.stat().st_size <= _MAP_FROM_BYTES}
+        self._verified.pop(key, None)
+        # Another process may store the same result first.
+        with suppress(OSError):
+            if entry.is_dir() and not entry.is_symlink() and self.load(key) is None:
+                # Its manifest may be damaged, but we computed its name and its files' names.
+                files = owned.owned_files(entry) or [entry / p.name for p in folder.iterdir()]
+                owned.remove(entry, files)
+            folder = folder.rename(entry)
+            self._verified[key] = text.encode()
+        arrays |= {name: _read(folder / f"{name}.npy") for name in paths.keys() - arrays.keys()}
+        return Stored(arrays, inputs)
 
     @contextmanager
     def workspace(self, key: str, keep: bool) -> Iterator[Path]:
-        from filelock import FileLock
-
         folder = self._workspaces / key
         self._workspaces.mkdir(parents=True, exist_ok=True)
-        with FileLock(folder.with_suffix(".lock")):
-            folder.mkdir(exist_ok=True)
+        with self._lock(key, wait=True):
+            if not (folder / MANIFEST).exists():
+                write_text(folder / MANIFEST, json.dumps({SIGNATURE: key}))
+            (folder / owned.WORK).mkdir(exist_ok=True)
             os.utime(folder)
-            yield folder
+            with events.ignoring(folder):
+                yield folder / owned.WORK
             if not keep:
-                shutil.rmtree(folder)
+                owned.remove(folder, owned.owned_files(folder) or [])
+
+    def _lock(self, key: str, wait: bool) -> AbstractContextManager[object]:
+        """Locking may empty or remove the lock's file, so it has a name that only we would use."""
+        from filelock import FileLock
+
+        path = self._workspaces / f".{SIGNATURE}-locks" / f"{key}.lock"
+        return FileLock(path, timeout=-1 if wait else 0)
 
     def entries(self) -> list[Entry]:
         """Stages and kept checkpoints, least recently used first."""
@@ -96,7 +129,9 @@ class StageCache:
         for folder in [*self._stages.glob("*/"), *self._workspaces.glob("*/")]:
             # Another process may remove it meanwhile.
             with suppress(OSError):
-                found.append(Entry(folder, _size(folder), folder.stat().st_mtime))
+                if (files := owned.owned_files(folder)) is not None:
+                    size = sum(path.lstat().st_size for path in files)
+                    found.append(Entry(folder, files, size, folder.stat().st_mtime))
         return sorted(found, key=lambda entry: entry.used_at)
 
     def protect(self, key: str) -> None:
@@ -111,43 +146,38 @@ class StageCache:
 
     def finish(self) -> None:
         self._protected.clear()
+        self._verified.clear()
         if self._grown:
             self.prune()
 
     def prune(self, limit_gb: float | None = None) -> None:
         """Remove entries until the rest fit. Those that are being written stay."""
-        from filelock import FileLock, Timeout
-
         self._pruned_at = time.monotonic()
-        entries = self.entries()
         limit = 1e9 * (self.limit_gb if limit_gb is None else limit_gb)
-        excess = sum(entry.size for entry in entries) - limit
-        for entry in entries:
-            if entry.folder.name.startswith(PARTIAL):
-                if time.time() - entry.used_at > _ABANDONED_SECONDS:
-                    shutil.rmtree(entry.folder, ignore_errors=True)
-            elif (excess > 0 or not limit) and entry.folder.name not in self._protected:
-                if entry.folder.parent == self._stages:
-                    shutil.rmtree(entry.folder, ignore_errors=True)
+        with events.unheard():
+            entries = self.entries()
+            excess = sum(entry.size for entry in entries) - limit
+            for entry in entries:
+                if entry.folder.name.startswith(OUR_PARTIAL):
+                    unwanted = time.time() - entry.used_at > _ABANDONED_SECONDS
                 else:
-                    with suppress(Timeout), FileLock(entry.folder.with_suffix(".lock"), timeout=0):
-                        shutil.rmtree(entry.folder, ignore_errors=True)
-                excess -= entry.size
+                    unwanted = (
+                        excess > 0 or not limit
+                    ) and entry.folder.name not in self._protected
+                if unwanted and self._remove(entry):
+                    excess -= entry.size
+
+    def _remove(self, entry: Entry) -> bool:
+        is_stage = entry.folder.parent == self._stages
+        # A workspace that is in use times out, which is an OSError.
+        with suppress(OSError), nullcontext() if is_stage else self._lock(entry.folder.name, False):
+            files = entry.files if is_stage else owned.owned_files(entry.folder) or []
+            return owned.remove(entry.folder, files)
+        return False
 
 
-def _size(folder: Path | str) -> int:
-    with os.scandir(folder) as items:
-        return sum(_size(item.path) if item.is_dir() else item.stat().st_size for item in items)
-
-
-def _checksums(folder: Path) -> dict[str, int]:
-    checksums = {}
-    for path in folder.glob("*.npy"):
-        checksums[path.stem] = 0
-        with path.open("rb") as file:
-            while chunk := file.read(2**22):
-                checksums[path.stem] = zlib.crc32(chunk, checksums[path.stem])
-    return checksums
+def _checksums(folder: Path, names: Iterable[str]) -> dict[str, int]:
+    return {name: owned.checksum(folder / f"{name}.npy") for name in names}
 
 
 def _read(path: Path) -> np.ndarray:

@@ -13,6 +13,7 @@ from gzsl_bench.data.splits import Split
 from gzsl_bench.fitting.context import Arrays, Context
 from gzsl_bench.fitting.pipeline import Pipeline
 from gzsl_bench.fitting.provenance import library_versions, source_digest
+from gzsl_bench.fitting.tracking.inputs import data_digests, inputs_of
 from gzsl_bench.protocol import metrics
 from gzsl_bench.protocol.evaluation import PROTOCOL_VERSION, Evaluation
 from gzsl_bench.protocol.warnings import dataset_notes
@@ -61,11 +62,23 @@ def make_record(pipeline: Pipeline, split: Split, context: Context, result: Eval
             **library_versions(),
         },
         device=context.device if any(part.method.uses_device for part in parts) else "cpu",
-        sources={part.role: source_digest(part.method) for part in parts},
+        sources=_sources(pipeline, context),
         origins={part.role: part.origin for part in parts},
         warnings=result.warnings,
         created=datetime.now(UTC).isoformat(timespec="microseconds"),
     )
+
+
+def _sources(pipeline: Pipeline, context: Context) -> dict[str, str]:
+    sources: dict[str, str] = {}
+    for part in pipeline.parts:
+        sources[part.role] = source_digest(part.method)
+        inputs = (
+            inputs_of(part.method) if part.role == "segmenter" else context.inputs.get(part.role)
+        )
+        for name, value in data_digests(part.method, inputs or {}).items():
+            sources[f"{part.role}:{name}"] = value
+    return sources
 
 
 def _rounded(figures: dict[str, float]) -> dict[str, float]:

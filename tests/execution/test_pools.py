@@ -83,3 +83,13 @@ def test_a_worker_that_lacks_a_plugin_says_so(cluster, small):
         results.failed[0].error
     )
     assert len(results.records) == 1
+
+
+def test_a_cluster_is_sized_by_its_workers_and_not_by_the_client(cluster, cli, monkeypatch):
+    monkeypatch.setattr("gzsl_bench.fitting.sizing.memory_limit", lambda: 1)
+    plugin = Path(write_embedder("huge.py", "huge"))
+    huge = "    def memory(self, size):\n        return 10**15\n\n    def fit("
+    plugin.write_text(plugin.read_text().replace("    def fit(", huge))
+    done = cli(f"--dataset synthetic --embedder huge,eszsl --plugin huge.py --scheduler {cluster}")
+    assert "but a worker's limit is" in done.err
+    assert len(stored_results("results")) == 1

@@ -1,4 +1,6 @@
 import os
+import shutil
+import zlib
 from pathlib import Path
 
 import numpy as np
@@ -61,3 +63,63 @@ def test_a_run_keeps_to_the_limit_and_the_commands_show_and_clear(small, cli):
     assert " 0 entries" not in cli("cache --cache-dir cache").out
     assert " 0 entries" in cli("cache clear --cache-dir cache").out
     assert Path("cache/mine.txt").exists()
+
+
+KEY = "0123456789abcdef" * 2
+
+
+def write_files(files):
+    for name, content in files.items():
+        (path := Path("cache", name)).parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content)
+        os.utime(path.parent, (0, 0))
+
+
+def contents():
+    files = (path for path in Path("cache").rglob("*") if path.is_file())
+    return {
+        p.relative_to("cache").as_posix(): p.read_bytes() for p in files if "-locks" not in str(p)
+    }
+
+
+def test_clearing_and_eviction_leave_all_that_is_the_users():
+    cache = gzsl_bench.stage_cache("cache", limit_gb=0)
+    cache.store("ours", lambda _: {"x": np.zeros(3)})
+    shutil.copytree("cache/stages/ours", "cache/stages/copy")
+    with cache.workspace("kept", keep=True) as workspace:
+        (workspace / "checkpoint").touch()
+    mine = {name: content for name, content in contents().items() if "/copy/" in name}
+    names = ["workspaces/thesis/a.tex", "workspaces/thesis.lock", "stages/.partial-mine/a"]
+    names += [f"stages/{KEY}/x.npy", f"workspaces/{KEY}/a", f"workspaces/{KEY}.lock"]
+    mine |= dict.fromkeys([*names, "stages/ours/notes.npy", "workspaces/kept/notes"], b"mine")
+    mine |= {f"stages/{KEY}/manifest.json": b'{"x": 1}', "stages/list/manifest.json": b"[]"}
+    write_files(mine)
+    cache.finish()
+    assert contents() == mine
+
+
+def test_the_released_caches_entries_and_our_abandoned_ones_are_cleared():
+    write_files(
+        {
+            f"stages/{KEY}/x.npy": b"array",
+            f"stages/{KEY}/manifest.json": b'{"x": %d}' % zlib.crc32(b"array"),
+            f"workspaces/{KEY}/{KEY[:16]}/finished-30.pt": b"weights",
+            "stages/.partial-gzsl-bench-abcd/x.npy": b"half",
+        }
+    )
+    gzsl_bench.stage_cache("cache").prune(0)
+    assert not contents()
+
+
+def test_a_workspace_in_use_is_not_cleared():
+    with gzsl_bench.stage_cache("cache").workspace("busy", keep=False) as workspace:
+        (workspace / "checkpoint").touch()
+        gzsl_bench.stage_cache("cache").prune(0)
+        assert (workspace / "checkpoint").exists()
+    assert not contents()
+
+
+def test_no_folder_is_renamed_while_a_file_in_it_is_mapped(monkeypatch):
+    monkeypatch.setattr("gzsl_bench.store.cache._MAP_FROM_BYTES", 0)
+    stored = gzsl_bench.stage_cache("cache").store("a", lambda _: {"x": np.arange(3)})
+    assert Path(stored["x"].filename) == Path("cache/stages/a/x.npy").absolute()
