@@ -28,6 +28,17 @@ def read_arrays(path: Path, required: Sequence[str] = ()) -> dict[str, NDArray[A
     return arrays
 
 
+def array_names(path: Path) -> list[str]:
+    with _explaining(path, ".npz"), zipfile.ZipFile(path) as archive:
+        return [name.removesuffix(".npy") for name in archive.namelist()]
+
+
+def read_array(path: Path, name: str) -> NDArray[Any]:
+    """One array of an .npz file."""
+    with _explaining(path, ".npz"), np.lib.npyio.NpzFile(path.open("rb"), own_fid=True) as archive:
+        return archive[name]
+
+
 def map_array(path: Path) -> NDArray[Any]:
     """An .npy file, memory-mapped and read-only."""
     with _explaining(path, ".npy"):

@@ -1,14 +1,15 @@
 """Writes a dataset in the official two-file layout."""
 
+import json
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from gzsl_bench.data.checks import Ints
-from gzsl_bench.data.dataset import Dataset
-from gzsl_bench.data.official import OFFICIAL_FEATURES
-from gzsl_bench.data.splits import validation_splits
+from gzsl_bench.data.dataset import NO_CLASS, Dataset
+from gzsl_bench.data.official import EXPORTED_FIELDS, OFFICIAL_FEATURES
+from gzsl_bench.data.splits import Splits
 from gzsl_bench.errors import DataError
 from gzsl_bench.files import new_folder
 
@@ -25,8 +26,11 @@ def export_dataset(dataset: Dataset, folder: str | Path) -> None:
             "but a MATLAB 5 variable holds less than 2"
         )
     labels, trainval, test = dataset.labels, dataset.trainval_rows, dataset.test_rows
-    validation = validation_splits(dataset, 0)[0]
-    is_played = np.isin(labels[trainval], validation.classes[validation.n_seen :])
+    played = dataset.validation_classes
+    if played is None:
+        validation = Splits.of(dataset, 0).validation[0]
+        played = np.sort(validation.classes[validation.n_seen :])
+    is_played = np.isin(labels[trainval], played)
     is_seen = np.isin(labels[test], dataset.seen_classes)
     names = dataset.class_names or [str(label) for label in range(labels.max() + 1)]
     split: dict[str, Any] = {
@@ -34,10 +38,17 @@ def export_dataset(dataset: Dataset, folder: str | Path) -> None:
         "train_loc": _from_one(trainval[~is_played]),
         "val_loc": _from_one(trainval[is_played]),
         "test_seen_loc": _from_one(test[is_seen]),
-        "test_unseen_loc": _from_one(test[~is_seen]),
+        "test_unseen_loc": _from_one(test[~is_seen & (labels[test] != NO_CLASS)]),
         "allclasses_names": np.array(names, object)[:, None],
         "semantics_name": dataset.semantics_name,
+        "gzsl_bench": json.dumps({key: getattr(dataset, key) for key in EXPORTED_FIELDS}),
     }
+    if dataset.validation_classes is None:
+        split["drawn_val_classes"] = _from_one(played)
+    if NO_CLASS in labels:
+        split["test_no_class_loc"] = _from_one(test[labels[test] == NO_CLASS])
+    if dataset.groups is not None:
+        split["groups"] = _from_one(dataset.groups)
     if dataset.semantics is not None:
         split["att"] = split["original_att"] = dataset.semantics[: labels.max() + 1].T
     if dataset.holdout_rows is not None:

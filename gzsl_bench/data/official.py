@@ -1,5 +1,6 @@
 """Reads a folder in the official (xlsa17) layout."""
 
+import json
 from pathlib import Path
 from typing import Any
 
@@ -7,13 +8,16 @@ import numpy as np
 
 from gzsl_bench.data import checks
 from gzsl_bench.data.checks import Floats, Ints
-from gzsl_bench.data.dataset import Dataset
+from gzsl_bench.data.dataset import NO_CLASS, Dataset
 from gzsl_bench.data.matlab import read_variables
 from gzsl_bench.data.stored import MANIFEST
 from gzsl_bench.errors import DataError, unknown
 
 OFFICIAL_FEATURES = "res101"
+EXPORTED_FIELDS = ("shared_space", "encoder", "identity", "note")
+"""What an export keeps as JSON, in the variable `gzsl_bench`."""
 _SPLITS = "_splits"
+_EXPORTED = ("semantics_name", "gzsl_bench", "drawn_val_classes", "test_no_class_loc", "groups")
 _ROW_LISTS = ("trainval_loc", "test_seen_loc", "test_unseen_loc")
 # Where a dataset's folder lies under a data directory or an unpacked official archive.
 _PARENTS = (".", "data", "xlsa17/data", "cvpr18xian/data")
@@ -28,6 +32,10 @@ def find_folder(data_dir: Path, name: str) -> Path | None:
             ):
                 return folder
     return None
+
+
+def is_official(folder: Path) -> bool:
+    return any(stem.endswith(_SPLITS) for stem in mat_files(folder))
 
 
 def mat_files(folder: Path) -> dict[str, Path]:
@@ -46,24 +54,31 @@ def read_folder(
     semantics: str | None = None,
     needs_semantics: bool = True,
 ) -> Dataset:
+    semantics, vectors_key = _semantics_key(folder, semantics)
     feature_file, split_file = _choose_files(folder, features, semantics)
     split = read_variables(
         split_file,
-        required=[*_ROW_LISTS, "att"] if needs_semantics else _ROW_LISTS,
-        optional=["att", "val_loc", "allclasses_names", "holdout_loc", "semantics_name"],
+        required=[*_ROW_LISTS, vectors_key] if needs_semantics else _ROW_LISTS,
+        optional=[vectors_key, "val_loc", "allclasses_names", "holdout_loc", *_EXPORTED],
     )
     content = read_variables(feature_file, ["features", "labels"], optional=["features_name"])
     # An exported dataset has the official file names, and its true ones inside.
     features_name = str(content.get("features_name", feature_file.stem))
     semantics_name = str(split.get("semantics_name", split_file.stem[: -len(_SPLITS)]))
+    if vectors_key != "att":
+        semantics_name = vectors_key if semantics == "att" else f"{semantics}:{vectors_key}"
 
     n_rows = np.size(content["labels"])
-    labels = checks.indices(content["labels"], f"{feature_file}: 'labels'", n_rows, first=1)
+    first = 0 if "test_no_class_loc" in split else 1
+    labels = checks.indices(content["labels"], f"{feature_file}: 'labels'", n_rows, first)
+    labels += NO_CLASS if first == 0 else 0
     matrix = _one_per_row(content.pop("features"), n_rows, f"{feature_file}: 'features'", "labels")
     vectors = None
-    if "att" in split:
-        what = f"{split_file}: 'att'"
-        vectors = _one_per_row(split["att"], int(labels.max()) + 1, what, "classes", np.float64)
+    if vectors_key in split:
+        what = f"{split_file}: '{vectors_key}'"
+        vectors = _one_per_row(
+            split[vectors_key], int(labels.max()) + 1, what, "classes", np.float64
+        )
     trainval, test = _read_rows(split, split_file, labels)
     validation_classes, source = _validation_classes(split, split_file, labels, trainval)
     holdout = split.get("holdout_loc")
@@ -84,12 +99,34 @@ def read_folder(
             class_names=names if len(names) > labels.max() else None,
             features_name=features_name,
             semantics_name="none" if vectors is None else semantics_name,
-            note=""
-            if features_name.lower() == OFFICIAL_FEATURES
-            else "Not the official res101 features: not comparable with published tables.",
+            groups=split.get("groups"),
+            **_exported_fields(split, features_name),
         )
     except DataError as error:
         raise DataError(f"{split_file}: {error}") from error
+
+
+def _semantics_key(folder: Path, semantics: str | None) -> tuple[str | None, str]:
+    """The split file's stem and its variable, from `STEM`, `STEM:VARIABLE` or `original_att`."""
+    if semantics and ":" in semantics:
+        stem, _, key = semantics.partition(":")
+        return stem, key
+    if (semantics or "").lower() == "original_att" and "original_att_splits" not in mat_files(
+        folder
+    ):
+        return "att", "original_att"
+    return semantics, "att"
+
+
+def _exported_fields(split: dict[str, Any], features_name: str) -> dict[str, Any]:
+    try:
+        stored = json.loads(split.get("gzsl_bench", "{}"))
+        fields = {key: stored[key] for key in EXPORTED_FIELDS if stored.get(key) is not None}
+    except (ValueError, TypeError, AttributeError) as error:
+        raise DataError(f"'gzsl_bench' is damaged ({error})") from error
+    if not fields.get("note") and features_name.lower() != OFFICIAL_FEATURES:
+        fields["note"] = "Not the official res101 features: not comparable with published tables."
+    return fields
 
 
 def _choose_files(folder: Path, features: str | None, semantics: str | None) -> tuple[Path, Path]:
@@ -149,7 +186,10 @@ def _read_rows(split: dict[str, Any], path: Path, labels: Ints) -> tuple[Ints, I
             f"{path}: 'test_seen_loc' has rows of class {untrained[0] + 1}, "
             "which has none in 'trainval_loc'"
         )
-    return trainval, np.concatenate([seen, unseen])
+    test = [seen, unseen]
+    if np.size(no_class := split.get("test_no_class_loc", ())):
+        test.append(checks.indices(no_class, f"{path}: 'test_no_class_loc'", len(labels), first=1))
+    return trainval, np.concatenate(test)
 
 
 def _validation_classes(
@@ -161,7 +201,10 @@ def _validation_classes(
         rows = np.intersect1d(rows, trainval)
         if not len(rows):
             raise DataError(f"{path}: 'val_loc' has no row of 'trainval_loc'")
-        return np.unique(labels[rows]), "val_loc"
+        played = np.unique(labels[rows])
+        # An export lists one draw for others' code, but each of our seeds draws its own.
+        is_drawn = np.array_equal(played + 1, np.ravel(split.get("drawn_val_classes", ())))
+        return (None, "seeded") if is_drawn else (played, "val_loc")
     listing = path.with_name("valclasses1.txt")
     if not listing.is_file():
         return None, "seeded"

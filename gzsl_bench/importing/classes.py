@@ -1,23 +1,29 @@
-"""Joins rows' labels to class descriptions by name."""
+"""Joins rows' labels to what describes their classes, by name or by number."""
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
-from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from gzsl_bench.data.checks import Floats, Ints
-from gzsl_bench.errors import DataError
-from gzsl_bench.importing.inputs import LABEL_NAMES
-from gzsl_bench.importing.layout import name_key
-from gzsl_bench.importing.tables import Table, read_table
-
-_NAME_COLUMNS = (*LABEL_NAMES, "name", "classname")
-_DESCRIPTION_COLUMNS = ("description", "descriptions", "text", "definition")
-_NAMES_SHOWN = 5
+from gzsl_bench.data.dataset import NO_CLASS
+from gzsl_bench.errors import DataError, unknown
+from gzsl_bench.importing import roles
+from gzsl_bench.importing.columns import Source
+from gzsl_bench.importing.names import as_name, listing, name_key, plain
+from gzsl_bench.importing.semantics import (
+    ClassList,
+    find_key,
+    first_number,
+    loosely,
+    read_class_list,
+    read_content,
+    read_matrix,
+)
 
 
 @dataclass(frozen=True)
@@ -29,100 +35,243 @@ class Classes:
     vectors: Floats | None = None
     descriptions: list[str] | None = None
     reading: list[str] = field(default_factory=list)
+    spellings: dict[str, int] = field(default_factory=dict)
+    """The class of each label, as the rows spell it."""
 
     def words(self) -> list[str]:
         """What to encode for each class, if there are no vectors."""
-        return self.descriptions or [name.replace("_", " ") for name in self.names]
+        texts = self.descriptions or list(map(plain, self.names))
+        codes = [text for text in texts if re.fullmatch(r"(n|c|class|label)?[\d\W]+", text, re.I)]
+        if 2 * len(codes) > len(texts):
+            raise DataError(
+                f"the classes are called {listing(codes)}, which says nothing of them; give their "
+                "names with --class-names FILE, or their descriptions with --semantics TABLE"
+            )
+        return texts
 
 
 def read_classes(
     labels: Sequence[str],
-    semantics: Path | None,
+    semantics: Any,
     numeric: bool = True,
     *,
-    class_names: str | Path | None = None,
-    out_of_scope: str | None = None,
+    class_names: Any = None,
+    out_of_scope: str | int | None = None,
     ignore: str | None = None,
+    reader: roles.Reader | None = None,
 ) -> Classes:
-    """Unless `numeric`, the table may describe the classes in words."""
-    spellings = list(dict.fromkeys(labels))
-    if "" in spellings:
-        raise DataError(f"the label of row {labels.index('') + 1} is empty")
+    """Unless `numeric`, the semantics may describe the classes in words."""
+    reader = reader or roles.Reader(ignore=ignore)
+    opened = len(reader.sources)
+    spellings = _in_scope(list(dict.fromkeys(labels)), out_of_scope)
+    if len(spellings) == len(labels) > 1:
+        raise DataError(f"no two rows share a label, so {listing(labels)} are not their classes")
+    listed = None
+    if class_names is not None:
+        listed = read_class_list(reader.open(class_names, "class_names", by_number=False))
+    name_of = _named(spellings, listed) if listed else {label: label for label in spellings}
     if semantics is None:
-        _require_distinct(spellings)
-        return _numbered(labels, {name: name for name in spellings})
-
-    table = read_table(semantics, {*_NAME_COLUMNS, *_DESCRIPTION_COLUMNS})
-    name_column = _name_column(table, spellings)
-    listed = table.texts(name_column)
-    classes = _numbered(labels, _match(spellings, listed, semantics))
-    row_of = {name: row for row, name in enumerate(listed)}
-    rows = [row_of[name] for name in classes.names]
-    others = table.content(but=[name_column])
-    columns = [column for column in others if table.is_numeric(column)]
-    if columns or numeric or not others:
-        return Classes(classes.names, classes.labels, table.numbers(columns, np.float64)[rows])
-    described = table.find(_DESCRIPTION_COLUMNS)
-    texts = table.texts(others[-1] if described is None else described)
-    return Classes(classes.names, classes.labels, None, [texts[row] for row in rows])
+        _require_distinct(set(name_of.values()))
+        classes = _numbered(labels, name_of)
+    else:
+        source = reader.open(semantics, "semantics", by_number=False)
+        classes = _described(labels, name_of, source, listed, numeric)
+    reading = [line for source in reader.sources[opened:] for line in source.reading()]
+    return replace(classes, reading=reading)
 
 
-def _name_column(table: Table, spellings: Sequence[str]) -> int:
-    """The column that names most of the classes. One of numbers must be named or come first."""
-    wanted = set(map(name_key, spellings))
-
-    def merit(column: int) -> tuple[int, bool]:
-        named = name_key(table.names[column]) in _NAME_COLUMNS
-        if column and not named and table.is_numeric(column):
-            return -1, False
-        cells = table.cells.iloc[:, column].dropna().astype(str)
-        return len(wanted.intersection(map(name_key, cells))), named
-
-    return max(range(len(table.names)), key=merit)
-
-
-def _match(spellings: Sequence[str], listed: Sequence[str], path: Path) -> dict[str, str]:
-    """Each label's name in the table. 'A' and 'a' are two classes only if both files say so."""
-    by_key: dict[str, list[str]] = {}
-    for name in listed:
-        by_key.setdefault(name_key(name), []).append(name)
-    for rivals in by_key.values():
-        if len(rivals) > 1 and (len(set(rivals)) < len(rivals) or set(rivals) - set(spellings)):
-            raise DataError(f"{path}: duplicate class name {_listing(dict.fromkeys(rivals))}")
-    exact = set(listed)
-    match = {
-        label: label if label in exact else by_key[name_key(label)][0]
-        for label in spellings
-        if label in exact or len(by_key.get(name_key(label), ())) == 1
-    }
-    if missing := [label for label in spellings if label not in match]:
-        nearest = get_close_matches(missing[0], exact - set(match.values()), n=1)
-        hint = f"; the table has '{nearest[0]}'" if nearest else ""
-        raise DataError(f"{path}: no semantics for class {_listing(missing)}{hint}")
-    return match
+def read_new_classes(given: Any) -> Classes:
+    """A name for each class, with its vector or its description if it has one."""
+    source = roles.Reader().open(given, "semantics")
+    if not source.is_table:
+        names = read_class_list(source).names
+        content = read_matrix(source, [len(names)]) if len(source.columns) > 1 else None
+    else:
+        roles.choose(source, "feature")
+        texts = [c for c in source.columns if c.kind == "text" and not c.role]
+        key = next(iter([c for c in source.columns if c.hint == "label"] + texts), None)
+        if key is None:
+            raise DataError(f"{source.name}: no column of class names; call it 'class'")
+        key.role = "name"
+        names, content = key.names(), read_content(source, in_words=True)
+    _match(names, names, source)
+    classes = Classes(names, np.arange(len(names)), reading=source.reading())
+    return _with_content(classes, content, range(len(names)))
 
 
-def _require_distinct(spellings: Sequence[str]) -> None:
+def _in_scope(spellings: list[str], out_of_scope: str | int | None) -> list[str]:
+    if out_of_scope is None:
+        return spellings
+    kept = [label for label in spellings if name_key(label) != name_key(as_name(out_of_scope))]
+    if len(kept) == len(spellings):
+        raise unknown("label", str(out_of_scope), spellings)
+    if not kept:
+        raise DataError("every row is out of scope")
+    return kept
+
+
+def _named(labels: Sequence[str], listed: ClassList) -> dict[str, str]:
+    """Each label's name in the list, where it may stand by number."""
+    source, names = listed.source, listed.names
+    if not all(label.isdecimal() for label in labels) or all(map(str.isdecimal, names)):
+        rows = _match(labels, names, source, "name")
+    elif listed.numbers:
+        rows = _match(labels, listed.numbers, source, "name")
+    else:
+        first = first_number(labels, len(names), source)
+        rows = {label: int(label) - first for label in labels}
+    if twice := [name for name, count in Counter(names).items() if count > 1]:
+        raise DataError(f"{source.name}: duplicate class name {listing(twice)}")
+    if labels[0] != names[rows[labels[0]]]:
+        source.notes.append(f"label {labels[0]} is '{names[rows[labels[0]]]}'")
+    return {label: names[row] for label, row in rows.items()}
+
+
+def _described(
+    labels: Sequence[str],
+    name_of: dict[str, str],
+    source: Source,
+    listed: ClassList | None,
+    numeric: bool,
+) -> Classes:
+    content: Floats | list[str] | None
+    if source.is_table:
+        roles.choose(source, "feature")
+        by_name = find_key(source, list(name_of.values()))
+        if key := by_name or find_key(source, name_of):
+            key.role = "name"
+            wanted = name_of if by_name else {label: label for label in name_of}
+            found = _match(list(wanted.values()), key.names(), source)
+            row_of = {label: found[name] for label, name in wanted.items()}
+            if by_name and not listed:
+                name_of = {label: key.cells[row] for label, row in row_of.items()}
+            content = read_content(source, in_words=not numeric)
+            return _joined(labels, name_of, row_of, content, source, key.cells)
+        _require_no_names(source, list(name_of.values()))
+        content = read_content(source, in_words=not numeric)
+    else:
+        roles.choose(source, "attribute")
+        if own := roles.usual_arrays(source, "name"):
+            own[0].role = "name"
+            is_named, listed = bool(listed), ClassList(source, own[0].names())
+            found_names = _named(list(name_of.values()), listed)
+            name_of = name_of if is_named else found_names
+        numbers = [int(label) for label in name_of if label.isdecimal()] or [len(name_of)]
+        count = len(listed.names) if listed else max(numbers) + (min(numbers) == 0)
+        content = read_matrix(source, [count, len(labels)])
+    assert content is not None
+    return _by_position(labels, name_of, content, source, listed)
+
+
+def _require_no_names(source: Source, wanted: Sequence[str]) -> None:
+    """A table that names its classes is never joined by position."""
+    for column in source.columns:
+        is_key = column.kind == "text" or column.hint in ("label", "class number")
+        if is_key and not column.role:
+            advice = "; name the labels with --class-names FILE" if wanted[0].isdecimal() else ""
+            raise DataError(
+                f"{source.name}: no semantics for class {listing(wanted)}; "
+                f"{column} has {listing(cell[:30] for cell in column.cells)}{advice}"
+            )
+
+
+def _by_position(
+    labels: Sequence[str],
+    name_of: dict[str, str],
+    content: Any,
+    source: Source,
+    listed: ClassList | None,
+) -> Classes:
+    if len(content) == len(labels) and isinstance(content, np.ndarray):
+        # SUN's attributes are those of each image.
+        classes = _numbered(labels, name_of)
+        means = [content[classes.labels == n].mean(axis=0) for n in range(len(classes.names))]
+        source.notes.append("it has a row for each item, so a class gets the mean of its items'")
+        return replace(classes, vectors=np.array(means))
+    if listed is None:
+        first = first_number(name_of, len(content), source)
+        keys = [str(first + row) for row in range(len(content))]
+        source.notes.append(f"its first row is class {first}")
+    else:
+        keys, numbers = listed.names, listed.numbers or []
+        if len(keys) != len(content) or numbers != sorted(numbers, key=_natural_order):
+            raise DataError(
+                f"{source.name} has {len(content)} rows without names, so {listed.source.name} "
+                f"must list as many classes, in their order; it lists {len(keys)}"
+            )
+        source.notes.append(f"its first row is '{keys[0]}'")
+    found = _match(list(name_of.values()), keys, source)
+    row_of = {label: found[name] for label, name in name_of.items()}
+    return _joined(labels, name_of, row_of, content, source, keys)
+
+
+def _joined(
+    labels: Sequence[str],
+    name_of: dict[str, str],
+    row_of: dict[str, int],
+    content: Floats | list[str] | None,
+    source: Source,
+    keys: Sequence[str],
+) -> Classes:
+    classes, used = _numbered(labels, name_of), set(row_of.values())
+    if unused := [key for row, key in enumerate(keys) if row not in used]:
+        source.notes.append(f"no row has the class {listing(unused)}")
+    rows = {name_of[label]: row for label, row in row_of.items()}
+    return _with_content(classes, content, [rows[name] for name in classes.names])
+
+
+def _with_content(classes: Classes, content: Any, rows: Sequence[int]) -> Classes:
+    if isinstance(content, np.ndarray):
+        return replace(classes, vectors=content[list(rows)])
+    return replace(classes, descriptions=content and [content[row] for row in rows])
+
+
+def _match(
+    labels: Sequence[str], keys: Sequence[str], source: Source, what: str = "semantics"
+) -> dict[str, int]:
+    """Each label's row. 'A' and 'a' are two classes only if both files say so."""
+    found: dict[str, int] = {}
+    exact, wanted = {key: row for row, key in enumerate(keys)}, set(labels)
+    for simplified in (name_key, loosely):
+        rows_of: dict[str, list[int]] = {}
+        for row, key in enumerate(keys):
+            rows_of.setdefault(simplified(key), []).append(row)
+        taken = set(found.values())
+        for label in (label for label in labels if label not in found):
+            rows = [row for row in rows_of.get(simplified(label), ()) if row not in taken]
+            rivals = [keys[row] for row in rows]
+            # A vocabulary of word vectors has many words in several cases.
+            is_clear = wanted.issuperset(rivals) or (not source.has_header and label in exact)
+            if len(rows) > 1 and not (is_clear and label in exact and rivals.count(label) == 1):
+                raise DataError(f"{source.name}: duplicate class name {listing(rivals)}")
+            found |= {label: exact.get(label, rows[0])} if rows else {}
+        if len(found) == len(wanted):
+            return found
+    missing = [label for label in labels if label not in found]
+    nearest = get_close_matches(missing[0], {*keys} - {keys[row] for row in found.values()}, n=1)
+    advice = f"; the table has '{nearest[0]}'" if nearest else ""
+    if len(missing) == 1 and not nearest:
+        advice = f"; if it means no class, give --out-of-scope '{missing[0]}'"
+    raise DataError(f"{source.name}: no {what} for class {listing(missing)}{advice}")
+
+
+def _require_distinct(spellings: Collection[str]) -> None:
     key, count = Counter(map(name_key, spellings)).most_common(1)[0]
     if count > 1:
-        rivals = _listing(name for name in spellings if name_key(name) == key)
+        rivals = listing(sorted(name for name in spellings if name_key(name) == key))
         raise DataError(
             f"the labels {rivals} may be one class or several; spell them alike, or further apart"
         )
 
 
-def _numbered(labels: Sequence[str], class_of: dict[str, str]) -> Classes:
-    names = sorted(set(class_of.values()), key=_natural_order)
-    number = {name: position for position, name in enumerate(names)}
-    return Classes(names, np.array([number[class_of[label]] for label in labels]))
+def _numbered(labels: Sequence[str], name_of: dict[str, str]) -> Classes:
+    names = sorted(set(name_of.values()), key=_natural_order)
+    position = {name: number for number, name in enumerate(names)}
+    number = {label: position[name] for label, name in name_of.items()}
+    numbers = np.array([number.get(label, NO_CLASS) for label in labels])
+    return Classes(names, numbers, spellings=number)
 
 
 def _natural_order(name: str) -> tuple[list[int | str], str]:
     parts = re.split(r"([0-9]+)", name_key(name))
     return [int(part) if position % 2 else part for position, part in enumerate(parts)], name
-
-
-def _listing(names: Iterable[str]) -> str:
-    quoted = [repr(name) for name in names]
-    more = f" and {len(quoted) - _NAMES_SHOWN} more" if len(quoted) > _NAMES_SHOWN else ""
-    return ", ".join(quoted[:_NAMES_SHOWN]) + more

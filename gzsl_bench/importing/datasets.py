@@ -1,106 +1,211 @@
-"""Makes a stored dataset of a user's files."""
+"""Makes a dataset of a user's files, arrays or data frames."""
 
-from collections.abc import Iterator
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import fields as dataclass_fields
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gzsl_bench.data.arrays import row_blocks
+from gzsl_bench.data.arrays import gathered, row_blocks
 from gzsl_bench.data.checks import Ints
-from gzsl_bench.data.dataset import Dataset
+from gzsl_bench.data.copies import source_groups
+from gzsl_bench.data.dataset import NO_CLASS, Dataset
+from gzsl_bench.data.official import is_official, read_folder
 from gzsl_bench.data.stored import store
-from gzsl_bench.errors import DataError
+from gzsl_bench.errors import UsageError
 from gzsl_bench.files import require_unused
+from gzsl_bench.importing import rows
 from gzsl_bench.importing.classes import read_classes
-from gzsl_bench.importing.inputs import LABEL_NAMES, SPLIT_NAMES, Source
-from gzsl_bench.importing.partition import Unseen, partition
-from gzsl_bench.importing.tables import Table
+from gzsl_bench.importing.formats import split_key, uncompressed
+from gzsl_bench.importing.partition import Unseen, given_test_rows, partition
+from gzsl_bench.importing.roles import Reader, require_measurements
 from gzsl_bench.progress import Progress, no_progress
 
 
+def _to_stderr(reading: str) -> None:
+    print(reading, file=sys.stderr)
+
+
 def import_dataset(
-    folder: str | Path,
-    features: str | Path,
+    folder: str | Path | None,
+    features: Any,
     *,
-    labels: str | Path | None = None,
-    label_column: str | None = None,
-    semantics: str | Path | None = None,
+    labels: Any = None,
+    semantics: Any = None,
+    class_names: Any = None,
+    splits: Any = None,
+    groups: Any = None,
+    test: Any = None,
+    test_labels: Any = None,
     unseen: Unseen = None,
-    splits: str | Path | None = None,
+    out_of_scope: str | int | None = None,
+    shared_space: bool | None = None,
+    label_column: str | None = None,
+    group_column: str | None = None,
+    id_column: str | None = None,
+    ignore: str | Sequence[str] | None = None,
+    keep: str | Sequence[str] | None = None,
+    dimensions: int | None = None,
     seed: int = 0,
+    dry_run: bool = False,
+    report: Callable[[str], object] = _to_stderr,
     progress: Progress = no_progress,
 ) -> Dataset:
-    """Check and join the files, and store them in the new `folder`. See docs/data.md."""
-    target = Path(folder).expanduser()
-    require_unused(target)
-    of_labels = None if labels is None else Source.parse(labels, label_column)
-    if of_labels and of_labels.path == Source.parse(features).path:
-        label_column, of_labels = of_labels.key or label_column, None
-    source = Source.parse(features, None if of_labels else label_column)
-    matrix = source.features()
-    names = of_labels.column(LABEL_NAMES, matrix.shape) if of_labels else source.included_labels()
-    if names is None:
-        raise DataError(f"{source.path} holds no labels; give --labels FILE or --label-column NAME")
-    matrix = _one_row_per_label(matrix, source, len(names), (of_labels or source).path)
+    """Check and join your data, and store it as a dataset. docs/importing.md has the rules.
 
-    of_splits = Source.parse(splits) if splits else of_labels or source
-    given = of_splits.column(SPLIT_NAMES, [len(names)]) if splits else of_splits.included_splits()
-    given = given or source.included_splits()
-    if given is not None and len(given) != len(names):
-        raise DataError(f"{of_splits.path} has {len(given)} splits for {len(names)} rows")
-    table = None if semantics is None else Path(semantics).expanduser()
-    classes = read_classes(names, table)
-    if isinstance(source.content, Table):
-        _require_no_label_column(matrix, classes.labels, source.path)
-    trainval, test = partition(classes, unseen, given, seed)
-    return store(
-        target,
-        (len(matrix), matrix.shape[1]),
-        _checked_blocks(matrix, source.path, progress),
-        labels=classes.labels,
-        class_names=classes.names,
-        semantics=classes.vectors,
-        trainval_rows=trainval,
-        test_rows=test,
-        features_name=source.path.stem,
-        semantics_name=table.stem if table else "none",
+    Each input is a path (`FILE`, or `FILE:KEY` for one array or column), an array, a list or a
+    pandas object.
+
+    Args:
+        folder: The new folder to store it in. With None, the dataset stays in memory.
+        features: A row for each item, or a folder with a file for each class.
+        labels: Each row's class, unless `features` holds them.
+        semantics: A vector for each class. It may also be a dict from names to vectors.
+        class_names: The names of numbered classes, or of the rows of a matrix without names.
+        splits: `train` or `test` for each row. By default a fifth of each class is drawn.
+        groups: Each row's source, such as its subject. A drawn split keeps a group whole.
+        test: The test rows' features, if they are kept apart. A list of paths is several files.
+        test_labels: Their labels, unless `test` holds them.
+        unseen: The unseen classes' names, a file of them, or how many to draw.
+        out_of_scope: The label of the rows that belong to no class.
+        shared_space: Whether rows and class vectors can be compared directly.
+        label_column: The column of labels, by name or by number from 1.
+        group_column: The column of groups.
+        id_column: The column that joins the files.
+        ignore: Columns, or a folder's files, to leave out.
+        keep: Columns that are features, whatever they look like.
+        dimensions: The length of a row, for a matrix that could be read either way.
+        seed: For drawing the unseen classes and the test rows.
+        dry_run: Check everything, and store nothing.
+        report: Is given the reading: what became of each file and column.
+        progress: Is told how many rows are done.
+
+    Example:
+        dataset = import_dataset(None, X, labels=y, semantics={"cat": [1, 0], ...}, unseen=["cat"])
+    """
+    target = None if folder is None or dry_run else Path(folder).expanduser()
+    if target:
+        require_unused(target)
+    if isinstance(features, str | Path) and is_official(Path(features).expanduser()):
+        options = labels, class_names, splits, groups, test, unseen, out_of_scope, shared_space
+        if any(option is not None for option in options):
+            raise UsageError(f"{features} has the official layout, so it takes only --semantics")
+        report(f"{features}: the official layout, with its own labels and splits")
+        return _official(Path(features).expanduser(), semantics, target)
+    reader = Reader(label_column, None, group_column, id_column, _listed(ignore), _listed(keep))
+    sides = {"label": labels, "split": splits, "group": groups}
+    sides = {role: given for role, given in sides.items() if given is not None}
+    train = rows.read_parts(reader, features, "features", sides, dimensions)
+    held = _test_parts(reader, test, test_labels, train[0].matrix.shape[1])
+    parts = train + held
+    rows.align(parts)
+    names, given_splits, named_groups = rows.combined(
+        *([p.facts for p in s] for s in (train, held))
     )
+    classes = read_classes(
+        names, semantics, class_names=class_names, out_of_scope=out_of_scope, reader=reader
+    )
+    reader.require_all_found()
+    require_measurements([part.source for part in parts], classes.labels)
+
+    shape = len(names), parts[0].matrix.shape[1]
+    blocks, matrix, whole = _blocks(parts, shape[0], progress), None, None
+    is_drawn = given_test_rows(given_splits) is None
+    if is_drawn or not target:
+        matrix = _as_one(parts, shape, blocks, may_share=bool(target) or dry_run)
+        blocks = row_blocks(matrix)
+        whole = source_groups(matrix, classes.labels, named_groups) if is_drawn else None
+    trainval, test_rows = partition(classes, unseen, given_splits, seed, whole)
+    report("\n".join(reader.reading() + _outcome(classes.labels, trainval, test_rows, whole)))
+    fields: dict[str, Any] = {
+        "labels": classes.labels,
+        "class_names": classes.names,
+        "semantics": classes.vectors,
+        "groups": named_groups,
+        "shared_space": shared_space,
+        "trainval_rows": trainval,
+        "test_rows": test_rows,
+        "features_name": _stem(features),
+        "semantics_name": "none" if semantics is None else _stem(semantics),
+    }
+    if target:
+        return store(target, shape, blocks, **fields)
+    assert matrix is not None
+    return Dataset(name=Path(folder).name if folder else "custom", features=matrix, **fields)
 
 
-def _one_row_per_label(
-    matrix: NDArray[Any], source: Source, count: int, labels: Path
-) -> NDArray[Any]:
-    """Arrays are often stored as dimensions × rows; tables never are."""
-    may_turn = isinstance(source.content, dict) and matrix.shape[1] == count
-    if may_turn and len(matrix) == count and source.path.suffix.lower() == ".mat":
-        raise DataError(f"{source.path}: a square matrix may hold rows either way; save it as .npy")
-    if len(matrix) != count and not may_turn:
-        raise DataError(f"{source.path} has {len(matrix)} rows, but {labels} has {count} labels")
-    return matrix if len(matrix) == count else matrix.T
+def _official(folder: Path, semantics: str | None, target: Path | None) -> Dataset:
+    dataset = read_folder(folder, folder.name, None, semantics, needs_semantics=bool(semantics))
+    if target is None:
+        return dataset
+    apart = ("name", "features", "identity")
+    kept = {
+        f.name: getattr(dataset, f.name) for f in dataclass_fields(dataset) if f.name not in apart
+    }
+    identity = dataset.fingerprint if dataset.fingerprint != dataset.digest else None
+    shape = len(dataset.features), dataset.features.shape[1]
+    return store(target, shape, row_blocks(dataset.features), identity, **kept)
 
 
-def _require_no_label_column(matrix: NDArray[Any], labels: Ints, path: Path) -> None:
-    """A table often has its labels twice, as names and as numbers."""
-    examples = matrix[np.unique(labels, return_index=True)[1]]
-    distinct = np.diff(np.sort(examples, axis=0), axis=0).all(axis=0)
-    for column in np.flatnonzero(distinct) if len(examples) < len(labels) else ():
-        if np.array_equal(matrix[:, column], examples[labels, column]):
-            raise DataError(
-                f"{path}: column {column + 1} of its numbers has one value for each class, "
-                "so it gives the labels away; remove it"
-            )
+def _listed(columns: str | Sequence[str] | None) -> str | None:
+    return columns if isinstance(columns, str) else ",".join(map(str, columns or ())) or None
 
 
-def _checked_blocks(matrix: NDArray[Any], path: Path, progress: Progress) -> Iterator[NDArray[Any]]:
+def _stem(given: Any) -> str:
+    return uncompressed(split_key(given)[0]).stem if isinstance(given, str | Path) else "custom"
+
+
+def _test_parts(reader: Reader, test: Any, labels: Any, width: int) -> list[rows.Part]:
+    def several(given: Any) -> list[Any]:
+        is_list = isinstance(given, list | tuple) and all(isinstance(g, str | Path) for g in given)
+        return [] if given is None else list(given) if is_list else [given]
+
+    files = several(test)
+    # One test file's labels may be a list of names.
+    is_one = isinstance(labels, list) and len(files) == 1 and len(labels) > 1
+    label_files = [labels] if is_one else several(labels)
+    if len(label_files) > len(files):
+        raise UsageError("each --test-labels needs a --test")
+    parts = []
+    for number, given in enumerate(files):
+        sides = {"label": label_files[number]} if number < len(label_files) else {}
+        parts += rows.read_parts(reader, given, "test", sides, width)
+    return parts
+
+
+def _blocks(parts: Sequence[rows.Part], total: int, progress: Progress) -> Iterator[NDArray[Any]]:
     done = 0
-    for block in row_blocks(matrix):
-        single = block.astype(np.float32, copy=False)
-        if not (finite := np.isfinite(single).all(axis=1)).all():
-            raise DataError(
-                f"{path}: row {done + finite.argmin() + 1} holds NaN or infinite values"
-            )
-        yield single
-        done += len(block)
-        progress("importing", done, len(matrix))
+    for part in parts:
+        for block in part.matrix.blocks():
+            yield block
+            progress("importing", done := done + len(block), total)
+
+
+def _as_one(
+    parts: Sequence[rows.Part], shape: tuple[int, int], blocks: Iterator[Any], may_share: bool
+) -> NDArray[Any]:
+    """All rows as one checked matrix. An array that already is one is not copied."""
+    only = parts[0].matrix
+    is_ready = isinstance(only.stored, np.ndarray) and only.stored.dtype == np.float32
+    if not (may_share and len(parts) == 1 and is_ready and not only.is_turned):
+        return gathered(shape, blocks)
+    for _ in blocks:
+        pass
+    return np.asarray(only.stored)
+
+
+def _outcome(labels: Ints, trainval: Ints, test: Ints, whole: Ints | None) -> list[str]:
+    lines = [f"{len(labels):,} rows: {len(trainval):,} train and {len(test):,} test"]
+    if whole is not None:
+        sources = np.count_nonzero(whole == np.arange(len(whole)))
+        lines[0] += ", drawn by seed"
+        if sources < len(whole):
+            lines[0] += f" from {sources:,} groups and sets of copies"
+    if unused := len(labels) - len(trainval) - len(test):
+        lines.append(f"  {unused:,} training rows of an unseen class or of no class are left out")
+    if NO_CLASS in labels:
+        lines.append(f"  {np.count_nonzero(labels[test] == NO_CLASS):,} test rows have no class")
+    return lines

@@ -8,15 +8,16 @@ import numpy as np
 
 from gzsl_bench.data.checks import Ints
 from gzsl_bench.errors import DataError, UsageError
-from gzsl_bench.importing.inputs import LABEL_NAMES, SPLIT_NAMES
-from gzsl_bench.importing.layout import name_key
-from gzsl_bench.importing.tables import read_table
+from gzsl_bench.importing import folders
+from gzsl_bench.importing.columns import Column, Source
+from gzsl_bench.importing.joins import Facts
+from gzsl_bench.importing.roles import Reader, assign_rows
+from gzsl_bench.importing.rows import combined
 
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-_TEXT_NAMES = ("text", "texts", "sentence", "utterance", "query", "content")
-_NOT_IMAGES = {".txt", ".csv", ".json", ".xml", ".md", ".db", ".ini"}
+_NOT_IMAGES = {".txt", ".csv", ".json", ".jsonl", ".xml", ".md", ".db", ".ini", ".mat", ".npy"}
 
 
 @dataclass(frozen=True)
@@ -40,44 +41,69 @@ def list_items(
     group_column: str | None = None,
     ignore: str | None = None,
 ) -> Items:
-    train = _list(source, text_column, label_column)
-    if test is None:
-        return train
-    held = _list(test, text_column, label_column)
-    if train.are_images != held.are_images:
+    if test is not None and test.is_dir() != source.is_dir() and test.exists() and source.exists():
         raise UsageError("the source and --test must both be folders, or both tables")
-    splits = ["train"] * len(train.inputs) + ["test"] * len(held.inputs)
-    return Items(train.inputs + held.inputs, train.labels + held.labels, splits, train.are_images)
+    reader = Reader(label_column, text_column, group_column, ignore=ignore)
+    if source.is_dir() and (text_column or label_column or group_column):
+        raise UsageError(f"{source} is a folder, which has no columns")
+    read = _images if source.is_dir() else _texts
+    inputs, facts = zip(*(read(reader, path) for path in (source, test) if path), strict=True)
+    labels, splits, groups = combined(facts[:1], facts[1:])
+    every = [item for listed in inputs for item in listed]
+    return Items(every, labels, splits, source.is_dir(), groups, reader.reading())
 
 
-def _list(source: Path, text_column: str | None, label_column: str | None) -> Items:
-    if source.is_dir():
-        return _list_images(source)
-    named = [name_key(name) for name in (text_column, label_column) if name]
-    table = read_table(source, {*_TEXT_NAMES, *LABEL_NAMES, *SPLIT_NAMES, *named})
-    text, label = table.find(_TEXT_NAMES, text_column), table.find(LABEL_NAMES, label_column)
-    if text is None or label is None:
-        what = "text" if text is None else "label"
-        raise DataError(f"{source}: no column '{what}'; name it with --{what}-column")
-    split = table.find(SPLIT_NAMES)
-    splits = None if split is None else table.texts(split)
-    return Items(table.texts(text), table.texts(label), splits, are_images=False)
+def is_image(file: Path) -> bool:
+    """Anything that is not plainly something else, so that a damaged image is not skipped."""
+    return file.suffix.lower() not in _NOT_IMAGES
 
 
-def _list_images(root: Path) -> Items:
-    files = [
-        path
-        for path in sorted(root.glob("*/**/*"))
-        if path.is_file()
-        and path.suffix.lower() not in _NOT_IMAGES
-        and not any(part.startswith((".", "__MACOSX")) for part in path.relative_to(root).parts)
-    ]
+def _images(reader: Reader, root: Path) -> tuple[list[str], Facts]:
+    files, report = folders.list_files(
+        root, lambda file: len(file.parts) > 1 and is_image(file), reader.ignore
+    )
     if not files:
         raise DataError(f"{root}: no images; it must hold a folder of them for each class")
-    labels = [path.relative_to(root).parts[0] for path in files]
-    if len(set(labels)) == 1 and all(len(p.relative_to(root).parts) > 2 for p in files):
-        raise DataError(f"{root}: the classes' folders seem to be in {root / labels[0]}")
-    return Items(list(map(str, files)), labels, None, are_images=True)
+    reader.sources.append(report)
+    members = folders.members(root, files, report)
+    if stray := next((member.path for member in members if not member.in_class_folder), None):
+        raise DataError(
+            f"{stray} is in a train or test folder, but in no class's folder; "
+            f"move it, or give --ignore '{stray.parent.name}'"
+        )
+    splits = [member.split for member in members if member.split]
+    return [str(m.path) for m in members], Facts([m.label for m in members], splits or None)
+
+
+def text_column_of(reader: Reader, source: Source) -> Column:
+    """Gives every column of a table of texts its role."""
+    if not source.is_table:
+        raise DataError(f"{source.name} holds arrays, not a table of texts")
+    for wanted in (reader.text_column, reader.label_column, reader.group_column, reader.id_column):
+        if wanted is not None:
+            source.require(str(wanted))
+    assign_rows(source, of_texts=True)
+    for column in source.having("feature"):
+        column.assign("ignored", "not text")
+    return _required(source, "text")
+
+
+def _required(source: Source, role: str) -> Column:
+    if column := source.only(role, f"--{role}-column NAME"):
+        return column
+    how = "NAME" if source.has_header else "NUMBER, from 1"
+    raise DataError(f"{source.name}: no column '{role}'; name it with --{role}-column {how}")
+
+
+def _texts(reader: Reader, path: Path) -> tuple[list[str], Facts]:
+    source = reader.open(path, "texts")
+    texts, label = text_column_of(reader, source), _required(source, "label")
+    first = label.names()[0]
+    if not source.has_header and label.cells.count(first) == 1 and " " not in texts.cells[0]:
+        raise DataError(
+            f"{source.name}: its first row may be a header; if so, give --label-column '{first}'"
+        )
+    return texts.names(), Facts.of(source)
 
 
 def open_image(path: str) -> "Image":

@@ -5,67 +5,93 @@ import io
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
+from typing import Literal
+
+from gzsl_bench.importing.cells import is_number, is_value
+from gzsl_bench.importing.names import hint, name_key
 
 Row = Sequence[str]
 
-_NUMBER = re.compile(r"[-+−]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|[-+]?(nan|inf)", re.IGNORECASE)
-_GROUPED = re.compile(r"[-+−]?\d{1,3}([.,'\s])\d{3}((\1\d{3})*(?!\1)[.,]\d+|(\1\d{3})+)")
+NO_SEPARATOR = "\x1f"
 # The comma comes late, because it is also a decimal mark.
-_SEPARATORS = "\t;|,"
+_SEPARATORS = "\t;|, "
 _TITLE_ROWS = 20
 
 
-def name_key(name: str) -> str:
-    """Equal for names that differ only in letter case, spaces and underscores."""
-    from unicodedata import normalize
-
-    return " ".join(normalize("NFKC", name).casefold().replace("_", " ").split())
-
-
-def is_number(cell: str) -> bool:
-    return bool(_NUMBER.fullmatch(cell) or _GROUPED.fullmatch(cell))
-
-
-def without_grouping(number: str) -> str:
-    """Less its thousands separators, where they can be nothing else."""
-    grouped = _GROUPED.fullmatch(number)
-    return number.replace(grouped[1], "") if grouped else number
+def quoting(text: str, separator: str) -> Literal[0, 3]:
+    """Among word vectors, a quotation mark is a word."""
+    is_word = separator == " " and re.search(r'^"[^"\n]*$', text, re.MULTILINE)
+    return csv.QUOTE_NONE if is_word else csv.QUOTE_MINIMAL
 
 
 def split_rows(text: str, separator: str) -> list[Row]:
-    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+    reader = csv.reader(
+        io.StringIO(text),
+        delimiter=separator,
+        skipinitialspace=True,
+        quoting=quoting(text, separator),
+    )
     return [[cell.strip() for cell in row] for row in reader]
 
 
 def find_separator(text: str) -> str:
     """The first one that gives most rows the same number of cells. Spaces part only numbers."""
-    for separator in _SEPARATORS + " ":
+    widths = {}
+    for separator in _SEPARATORS:
         rows = [row for row in split_rows(text, separator) if any(row)]
         ((width, count),) = Counter(map(len, rows)).most_common(1) or [(0, 0)]
-        regular = width > 1 and 2 * count >= len(rows)
-        if regular and (separator != " " or all(map(is_number, filter(None, rows[-1][1:])))):
-            return separator if separator != " " or width > 2 else ","
-    return ","
+        widths[separator] = width
+        if width > 1 and 2 * count >= len(rows) and (separator != " " or _is_spaced(rows[-1])):
+            return separator
+    return max(_SEPARATORS[:-1], key=widths.__getitem__) if widths[","] > 1 else NO_SEPARATOR
 
 
-def find_start(rows: Sequence[Row], known: Collection[str]) -> tuple[int, bool]:
-    """The first row below any title, and whether it is a header. `known` are names of columns."""
+def _is_spaced(row: Row) -> bool:
+    """Numbers, after at most a name or a numbered name."""
+    cells = list(filter(None, row))
+    return len(cells) > 2 and all(map(is_number, cells[1 + is_number(cells[0]) :]))
+
+
+def find_start(rows: Sequence[Row], named: Collection[str]) -> tuple[int, bool]:
+    """The first row below any title, and whether it is a header. Options call for `named`."""
     filled = [(position, row) for position, row in enumerate(rows) if any(row)]
-    width = Counter(sum(map(bool, row)) for _, row in filled[::-1]).most_common(1)[0][0]
+    width = Counter(_width(row) for _, row in filled[::-1]).most_common(1)[0][0]
+    counts = [cell for cell in filled[0][1] if cell]
+    if width > 2 and len(counts) == 2 and counts[0].isdigit() and counts[1] == str(width - 1):
+        # word2vec's first line counts the words and the dimensions.
+        return filled[0][0] + 1, False
     candidates = [(p, row) for p, row in filled[:_TITLE_ROWS] if not _is_title(row, width)]
     for position, row in candidates:
-        if any(name_key(cell) in known for cell in row):
+        known = sum(
+            _is_known(cell, named) and not _recurs(rows, position, n) for n, cell in enumerate(row)
+        )
+        is_top = position == candidates[0][0] or _width(rows[position - 1]) < _width(row)
+        if known > 1 or (known and is_top):
             return position, True
     position, first = (candidates or filled)[0]
     columns = zip(first, *(row for p, row in filled[-5:] if p > position), strict=False)
-    over_numbers = [cell for cell, *below in columns if 2 * sum(map(is_number, below)) > len(below)]
-    named = [not is_number(cell) for cell in over_numbers]
-    return position, 2 * sum(named) > len(named) or _counts_up(over_numbers)
+    over_values = [cell for cell, *below in columns if 2 * sum(map(is_value, below)) > len(below)]
+    worded = [not is_value(cell) for cell in over_values]
+    return position, 2 * sum(worded) > len(worded) or _counts_up(over_values)
+
+
+def _width(row: Row) -> int:
+    return sum(map(bool, row))
+
+
+def _is_known(cell: str, named: Collection[str]) -> bool:
+    headings = ("label", "class number", "split", "text", "description", "counter", "id", "file")
+    return hint(cell) in headings or (name_key(cell) in named and not cell.isdigit())
+
+
+def _recurs(rows: Sequence[Row], position: int, column: int) -> bool:
+    """A class may be called `text` or `target`."""
+    return any(row[column : column + 1] == [rows[position][column]] for row in rows[position + 1 :])
 
 
 def _is_title(row: Row, width: int) -> bool:
-    cells = sum(map(bool, row))
-    return 2 * cells <= width and not any(map(is_number, row[1:])) and (bool(row[0]) or width > 2)
+    is_short = 2 * _width(row) <= width
+    return is_short and not any(map(is_number, row[1:])) and (bool(row[0]) or width > 2)
 
 
 def _counts_up(cells: Row) -> bool:

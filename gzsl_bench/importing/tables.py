@@ -1,200 +1,196 @@
-"""Reads a CSV, Excel or Parquet table as people save them."""
+"""Reads text, Excel, Parquet and JSON tables as people save them."""
 
+import bz2
 import csv
-import re
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+import gzip
+import io
+import json
+import lzma
+import zipfile
+from collections.abc import Collection, Mapping, Sequence
+from functools import partial
+from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
-import numpy as np
-
-from gzsl_bench.data.checks import Floats
-from gzsl_bench.data.damage import describe_damage
-from gzsl_bench.errors import DataError, unknown
+from gzsl_bench.errors import DataError
 from gzsl_bench.importing import layout
+from gzsl_bench.importing.cells import has_decimal_comma, is_number
+from gzsl_bench.importing.columns import Column, Source
+from gzsl_bench.importing.names import hint, name_key
 
 _SAMPLE_LINES = 60
-_ROW_NUMBERS = {"id", "index", "row", "idx", "no", "#", "unnamed: 0", "index level 0"}
-_GROUPED_OR_DECIMAL = r"[-+]?[1-9]\d{0,2}[.,]\d{3}"
+_LONGEST_CELL = 2**24
 
 
-@dataclass(frozen=True)
-class Table:
-    path: Path
-    names: list[str]
-    """One for each column; all empty if there is no header."""
-    cells: Any
-    """A pandas frame without empty rows or columns, indexed by the file's row numbers."""
-
-    def __len__(self) -> int:
-        return len(self.cells)
-
-    def find(self, usual: Sequence[str], given: str | None = None) -> int | None:
-        """The column called `given`, or else the only one that has one of its `usual` names."""
-        wanted = usual if given is None else [layout.name_key(given)]
-        found = [n for n, name in enumerate(self.names) if layout.name_key(name) in wanted]
-        if given is not None and not found:
-            raise DataError(f"{self.path}: {unknown('column', given, self.names)}")
-        if len(found) > 1:
-            rivals = " and ".join(f"'{self.names[n]}'" for n in found)
-            raise DataError(f"{self.path}: {rivals} could each be the {usual[0]} column")
-        return found[0] if found else None
-
-    def content(self, but: Collection[int | None] = ()) -> list[int]:
-        """The columns that are not row numbers, which would give away sorted rows' classes."""
-        return [n for n in range(len(self.names)) if n not in but and not self._numbers_rows(n)]
-
-    def _numbers_rows(self, column: int) -> bool:
-        name = layout.name_key(self.names[column])
-        if name in _ROW_NUMBERS or name.endswith((" id", " idx")):
-            return len(self.names) > 1
-        unnamed = column == 0 and not self.names[0] and any(self.names)
-        return unnamed and self.is_numeric(column)
-
-    def is_numeric(self, column: int) -> bool:
-        """Whether it is meant to hold numbers, even if some cells are not."""
-        values = self.cells.iloc[:, column].dropna()
-        if values.dtype.kind in "biuf" or (len(values) and np.ndim(values.iloc[0])):
-            return True
-        return 5 * sum(layout.is_number(str(v).strip()) for v in values[:200]) >= len(values[:200])
-
-    def texts(self, column: int) -> list[str]:
-        values = self.cells.iloc[:, column]
-        if values.isna().any():
-            raise self._bad_cell(column, values.isna(), "is empty")
-        return [as_name(value) for value in values]
-
-    def numbers(self, columns: Sequence[int], dtype: type[np.floating[Any]]) -> Floats:
-        if not columns:
-            raise DataError(f"{self.path}: no column of numbers")
-        parts = [self._numbers(column).astype(dtype) for column in columns]
-        return np.column_stack(parts)
-
-    def _numbers(self, column: int) -> Floats:
-        values = self.cells.iloc[:, column]
-        if values.isna().any():
-            raise self._bad_cell(column, values.isna(), "is empty")
-        if np.ndim(values.iloc[0]):
-            if (ragged := values.map(len) != len(values.iloc[0])).any():
-                raise self._bad_cell(column, ragged, "is a list of another length than the first")
-            return np.stack(values.to_list())
-        if values.dtype.kind not in "biuf":
-            values = self._parse(column, values.astype(str).str.strip())
-        if (bad := ~np.isfinite(values.astype(float))).any():
-            raise self._bad_cell(column, bad, "is NaN or infinite")
-        return values.to_numpy()
-
-    def _parse(self, column: int, texts: Any) -> Any:
-        if (bad := ~texts.map(layout.is_number)).any():
-            raise self._bad_cell(column, bad, f"is '{texts[bad].iloc[0][:40]}', not a number")
-        # 1,055 is a decimal only if other cells use the comma that way, and 1.055 only if none do.
-        unclear, has_comma = texts.str.fullmatch(_GROUPED_OR_DECIMAL), texts.str.contains(",")
-        texts = texts.map(layout.without_grouping)
-        decimal_commas = (texts.str.contains(",") & ~unclear).any()
-        if (bad := unclear & (has_comma != decimal_commas)).any():
-            problem = f"is '{texts[bad].iloc[0]}', whose mark may part decimals or thousands"
-            raise self._bad_cell(column, bad, problem)
-        return texts.str.replace(",", ".").str.replace("−", "-").map(float)
-
-    def _bad_cell(self, column: int, bad: Any, problem: str) -> DataError:
-        name = f"'{self.names[column]}'" if self.names[column] else self.cells.columns[column] + 1
-        return DataError(f"{self.path}: row {bad.idxmax()}, column {name} {problem}")
+def _zipped(path: Path) -> IO[bytes]:
+    with zipfile.ZipFile(path) as archive:
+        members = [name for name in archive.namelist() if not name.startswith("__MACOSX")]
+        if len(members) != 1:
+            raise DataError(f"{path}: this is a zip archive of several files; unpack it")
+        return archive.open(members[0])
 
 
-def as_name(value: object) -> str:
-    """A label as text. Spreadsheets and MATLAB turn 7 into 7.0."""
-    text = value.decode(errors="replace") if isinstance(value, bytes) else str(value)
-    return re.sub(r"^(-?\d+)\.0+(e\+00)?$", r"\1", text.strip())
+COMPRESSED: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open, ".zip": _zipped}
 
 
-def read_table(path: Path, known: Collection[str], verbatim: bool = True) -> Table:
-    """`known` are the names of columns of text. Unless `verbatim`, others parse as numbers."""
+def open_text(path: Path) -> IO[str]:
+    opener = COMPRESSED.get(path.suffix.lower(), partial(open, mode="rb"))
+    return io.TextIOWrapper(opener(path), encoding="utf-8-sig")
+
+
+def from_frame(name: str, frame: Any) -> Source:
+    """A data frame. Its index is a column, unless it only counts the rows."""
     import pandas as pd
 
-    if not path.is_file():
-        raise DataError(f"{path}: no such file")
-    kind = {".parquet": "Parquet", ".pq": "Parquet", ".xlsx": "Excel", ".xlsm": "Excel"}.get(
-        path.suffix.lower(), "CSV"
+    if any(frame.index.names) or not frame.index.equals(pd.RangeIndex(len(frame))):
+        levels = [level or f"Unnamed: {n}" for n, level in enumerate(frame.index.names)]
+        frame = frame.rename_axis(levels).reset_index(allow_duplicates=True)
+    return _source(name, list(map(str, frame.columns)), frame.set_axis(range(1, len(frame) + 1)))
+
+
+def from_mapping(name: str, described: Mapping[Any, Any]) -> Source:
+    import pandas as pd
+
+    return from_frame(
+        name, pd.DataFrame({"class": list(described), "value": [*described.values()]})
     )
-    if path.suffix.lower() in (".xls", ".ods", ".pkl", ".pickle", ".pt", ".pth", ".json"):
-        raise DataError(f"{path}: {path.suffix} files are not read; save it as CSV or .xlsx")
+
+
+def read_parquet(path: Path) -> Source:
+    import pandas as pd
+
+    return from_frame(str(path), pd.read_parquet(path))
+
+
+def read_json(path: Path) -> Source:
+    """A record a line, a list of records, or an object that describes each class."""
+    import pandas as pd
+
+    with open_text(path) as file:
+        text = file.read()
     try:
-        if kind == "Parquet":
-            frame = pd.read_parquet(path)
-            frame = frame.reset_index(
-                drop=frame.index.name is None and frame.index.dtype.kind == "i"
-            )
-            names = ["" if name == "index" else str(name) for name in frame]
-            frame = frame.set_axis(range(len(names)), axis=1).set_axis(frame.index + 1)
-        elif kind == "Excel":
-            names, frame = _read_excel(path, known)
-        else:
-            names, frame = _read_text(path, known, verbatim)
-    except UnicodeDecodeError as error:
-        raise DataError(f"{path}: not UTF-8 text; save it as CSV UTF-8") from error
-    except (pd.errors.ParserError, csv.Error) as error:
-        cause = str(error).rpartition("error: ")[2].strip()
-        raise DataError(f"{path}: its rows do not form a table ({cause})") from error
-    except (DataError, MemoryError, PermissionError):
-        raise
-    except Exception as error:  # pyarrow, openpyxl and zipfile each raise their own kinds
-        raise DataError(f"{path}: {describe_damage(path, kind, error)}") from error
-    names += [""] * (frame.shape[1] - len(names))
-    frame = frame.dropna(how="all").dropna(how="all", axis=1)
-    if frame.empty:
-        raise DataError(f"{path}: the table has no rows")
-    return Table(path, [names[column] for column in frame.columns], frame)
+        records = json.loads(text)
+    except json.JSONDecodeError:
+        records = []
+        for number, line in enumerate(text.split("\n"), 1):
+            try:
+                records += [json.loads(line)] if line.strip() else []
+            except json.JSONDecodeError as error:
+                raise DataError(f"{path}: line {number} is not JSON ({error.msg})") from error
+    if isinstance(records, dict):
+        if ".json" in map(str.lower, path.suffixes):
+            return from_mapping(str(path), records)
+        records = [records]
+    return from_frame(str(path), pd.DataFrame(records))
 
 
-def _start(path: Path, rows: Sequence[layout.Row], known: Collection[str]) -> tuple[list[str], int]:
-    """The columns' names, and the position of the first row of data."""
-    if not any(map(any, rows)):
-        raise DataError(f"{path}: the file is empty")
-    position, is_header = layout.find_start(rows, known)
-    return (list(rows[position]) if is_header else []), position + is_header
-
-
-def _read_excel(path: Path, known: Collection[str]) -> tuple[list[str], Any]:
+def read_excel(path: Path, named: Collection[str], key: str | None) -> tuple[Source, str | None]:
+    """Also returns the key, unless it was the name of a sheet."""
     import pandas as pd
 
     sheets = pd.read_excel(path, None, header=None, dtype=str, na_filter=False, engine="openpyxl")
     # A sheet of notes has one column.
-    tables = {name: sheet for name, sheet in sheets.items() if sheet.shape[1] > 1} or sheets
-    if len(tables := {name: sheet for name, sheet in tables.items() if sheet.size}) != 1:
-        raise DataError(f"{path}: one sheet must hold a table, but these do: {list(tables)}")
-    frame = next(iter(tables.values())).fillna("an error").map(str.strip)
-    names, start = _start(path, frame[:_SAMPLE_LINES].to_numpy().tolist(), known)
-    return names, frame.set_axis(frame.index + 1)[start:].replace("", None)
+    tables = [name for name, sheet in sheets.items() if sheet.shape[1] > 1]
+    tables = tables or [name for name, sheet in sheets.items() if sheet.size]
+    if key in sheets:
+        tables, key = [key], None
+    if len(tables) != 1:
+        raise DataError(f"{path}: {len(tables)} sheets hold a table: {tables}; give {path}:SHEET")
+    source = _from_cells(path, sheets[tables[0]].fillna("an error").map(str.strip), named)
+    source.notes += [f"sheet '{name}' is ignored" for name in sheets if name != tables[0]]
+    return source, key
 
 
-def _read_text(path: Path, known: Collection[str], verbatim: bool) -> tuple[list[str], Any]:
+def read_text(path: Path, named: Collection[str], exact: bool) -> Source:
+    """Unless `exact`, numbers are parsed quickly, to more digits than single precision holds."""
     import pandas as pd
 
-    with path.open(encoding="utf-8-sig") as file:
-        sample = "".join(line for line, _ in zip(file, range(_SAMPLE_LINES), strict=False))
-        if sample.lstrip().lower().startswith(("<!doctype", "<html", "version https://git-lfs")):
-            raise ValueError
+    csv.field_size_limit(_LONGEST_CELL)
+    with open_text(path) as file:
+        sample = "".join(islice(file, _SAMPLE_LINES))
         separator = layout.find_separator(sample)
-        rows = layout.split_rows(sample, separator)
-        names, start = _start(path, rows, known)
-        text = {n: str for n, name in enumerate(names) if layout.name_key(name) in known}
         file.seek(0)
+        if separator == layout.NO_SEPARATOR:
+            return _from_cells(path, _lines(file), named)
+        rows = layout.split_rows(sample, separator)
+        names, start = _start(path, rows, named)
+        width = max(map(len, rows[start - bool(names) :]), default=1)
+        if names[:1] == ["#"] and len(names) == width > max(map(len, rows[start:]), default=0):
+            names = names[1:]
+        decimal_comma = separator != "," and any(has_decimal_comma(c) for r in rows for c in r)
         frame = pd.read_csv(
             file,
             sep=separator,
             # One more, for the rows that end in a separator.
-            names=range(max(map(len, rows[start - bool(names) :])) + 1),
-            index_col=None,
+            names=range(width + 1),
             skiprows=start,
             skipinitialspace=True,
             skip_blank_lines=False,
-            dtype=str if verbatim else text,
+            quoting=layout.quoting(sample, separator),
+            dtype=str if decimal_comma else dict.fromkeys(_verbatim(names, width, named), object),
+            float_precision="round_trip" if exact else None,
             keep_default_na=False,
             na_values=[""],
             low_memory=False,
         )
-    frame = frame.set_axis(frame.index + start + 1)
+    frame.index += start + 1
     if names and (extra := frame.iloc[:, len(names) :].notna().any(axis=1)).any():
         raise DataError(f"{path}: row {extra.idxmax()} has more cells than the header")
-    return names, frame
+    return _source(str(path), names, frame, decimal_comma, start - bool(names))
+
+
+def _verbatim(names: Sequence[str], width: int, named: Collection[str]) -> list[int]:
+    """The columns that may hold names, where 01 is not 1 and 1.10 is not 1.1."""
+    return [
+        n
+        for n, name in enumerate([*names, *[""] * (width - len(names))])
+        if width <= 3 or n == 0 or hint(name) or name_key(name) in named or str(n + 1) in named
+    ]
+
+
+def _lines(file: IO[str]) -> Any:
+    """One column, or two if each line starts with an id and a space, as CUB's do."""
+    import pandas as pd
+
+    rows = csv.reader(file, delimiter=layout.NO_SEPARATOR, skipinitialspace=True)
+    lines = [row[0].strip() if row else "" for row in rows]
+    body = [line for line in lines if line][1:]
+    if body and all(" " in line for line in body):
+        ids = [line.partition(" ")[0] for line in body]
+        if len(set(ids)) == len(ids) and all(is_number(text) or "." in text for text in ids):
+            return pd.DataFrame([line.split(maxsplit=1) for line in lines], dtype=object).fillna("")
+    return pd.DataFrame({0: lines}, dtype=object)
+
+
+def _start(path: Path, rows: Sequence[layout.Row], named: Collection[str]) -> tuple[list[str], int]:
+    """The columns' names, and the position of the first row of data."""
+    if not any(map(any, rows)):
+        raise DataError(f"{path}: the file is empty")
+    position, is_header = layout.find_start(rows, named)
+    if not is_header:
+        return [], position
+    return [name.removeprefix("# ") for name in rows[position]], position + 1
+
+
+def _from_cells(path: Path, frame: Any, named: Collection[str]) -> Source:
+    names, start = _start(path, frame[:_SAMPLE_LINES].to_numpy().tolist(), named)
+    frame.index += 1
+    return _source(str(path), names, frame[start:].mask(frame == ""), above=start - bool(names))
+
+
+def _source(
+    name: str, names: list[str], frame: Any, decimal_comma: bool = False, above: int = 0
+) -> Source:
+    if frame.shape[1] and frame.iloc[:, 0].isna().any():
+        frame = frame.dropna(how="all")
+    if frame.empty:
+        raise DataError(f"{name}: the table has no rows")
+    columns: list[Column] = []
+    for position, (_, values) in enumerate(frame.items()):
+        title = names[position] if position < len(names) else ""
+        if title or values.notna().any():
+            title = title or (f"Unnamed: {len(columns)}" if names else "")
+            columns.append(Column(name, title, position + 1, values.infer_objects, decimal_comma))
+    notes = [f"the {above} rows above the table are ignored"] if above else []
+    return Source(name, columns, is_table=True, notes=notes)

@@ -1,7 +1,8 @@
 """Scores from files, so that a model trained elsewhere can be gated and measured.
 
 Each file is an .npz with `rows` (the dataset's row numbers, from 0) and `scores` (those rows × all
-the dataset's classes, in the dataset's order; higher is better).
+the dataset's classes, in the dataset's order; higher is better). The validation rows are those of
+`gzsl-bench data split`, or your own held-out rows of trainval.
 """
 
 from dataclasses import dataclass

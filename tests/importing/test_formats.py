@@ -1,13 +1,16 @@
 import json
+import pickle
 from pathlib import Path
 
+import h5py
 import numpy as np
 import pandas as pd
 import pytest
+from safetensors.numpy import save_file
 from scipy.io import savemat
 
 import gzsl_bench
-from gzsl_bench.importing.tables import read_table
+from gzsl_bench.importing.formats import open_source
 
 CLASSES = ["ant", "Blue Jay", "NA", "007", "émeu", "fox, red", "gnu", "hen"]
 RNG = np.random.default_rng(0)
@@ -35,7 +38,30 @@ def test_classes_are_joined_by_name_and_the_dataset_runs(clean, cli):
     assert cli("--dataset clean --embedder gp").status == 0
 
 
+def _hdf5(file):
+    with h5py.File(file, "w") as stored:
+        stored["train/features"], stored["labels"] = FEATURES, LABELS.astype(object)
+
+
+def _matlab_7_3(file):
+    content = {"features": FEATURES.T, "labels": LABELS.astype(object)}
+    pytest.importorskip("hdf5storage").savemat(file, content, store_python_metadata=False)
+
+
+LISTS = pd.DataFrame({"embedding": FEATURES.tolist(), "label": LABELS})
 FEATURE_FILES = {
+    "f.h5": _hdf5,
+    "v73.mat": _matlab_7_3,
+    "f.csv.gz": ROWS.to_csv,
+    "f.tsv.xz": lambda file: ROWS.to_csv(file, sep="\t"),
+    "f.csv.zip": ROWS.to_csv,
+    "f.xlsx": ROWS.to_excel,
+    "f.jsonl": lambda file: ROWS.to_json(file, orient="records", lines=True),
+    "lists.jsonl.gz": lambda file: LISTS.to_json(file, orient="records", lines=True),
+    "lists.json": lambda file: LISTS.to_json(file, orient="records"),
+    "lists.csv": LISTS.to_csv,
+    "printed.csv": LISTS.assign(embedding=list(FEATURES)).to_csv,
+    "scalars.csv": LISTS.assign(embedding=list(map(list, FEATURES))).to_csv,
     "f.npz": lambda file: np.savez(file, X=FEATURES, y=LABELS),
     "f.mat": lambda file: savemat(file, {"features": FEATURES.T, "labels": LABELS.astype(object)}),
     "indexed.csv": ROWS.to_csv,
@@ -71,6 +97,13 @@ def _rewritten(change):
 SEMANTIC_FILES = {
     "t.xlsx": lambda file: VECTORS.to_excel(file, startrow=2, startcol=1),
     "t.parquet": VECTORS.to_parquet,
+    "t.json": lambda file: Path(file).write_text(json.dumps(VECTORS.T.to_dict("list"))),
+    "percent.csv": VECTORS.map("{:.0%}".format).to_csv,
+    "numbered.csv": VECTORS.assign(ClassID=range(10, 90, 10), No=range(1, 9)).to_csv,
+    "word2vec.txt": lambda file: Path(file).write_text(
+        "11 4\n, 0 0 0 0\n\" 1 1 1 1\nHen 2 2 2 2\n"
+        + "".join(f"{c.replace(' ', '_')} {' '.join(map(str, v))} \n" for c, v in VECTORS.iterrows())
+    ),
     "reversed.csv": VECTORS[::-1].to_csv,
     "headless.csv": lambda file: VECTORS.to_csv(file, header=False),
     "european.csv": lambda file: VECTORS.to_csv(file, sep=";", decimal=","),
@@ -152,14 +185,108 @@ def test_a_newer_format_is_refused(clean, cli):
 )
 def test_separators_in_numbers_are_read_unless_they_are_ambiguous(cells, expected):
     Path("t.csv").write_text(f"class;size\na;{cells[0]}\nb;{cells[1]}\n")
-    table = read_table(Path("t.csv"), ["class"])
+    table = open_source("t.csv", "table")
     if expected:
-        assert table.numbers([1], np.float64)[:, 0].tolist() == expected
+        assert table.columns[1].numbers.tolist() == expected
     else:
         with pytest.raises(gzsl_bench.GzslError, match="decimals or thousands"):
-            table.numbers([1], np.float64)
+            table.columns[1].numbers.tolist()
 
 
 def test_a_column_that_repeats_the_labels_is_refused(cli):
     ROWS.assign(code=list(range(8)) * 10).to_csv("f.csv")
     assert "gives the labels away" in cli("data import d --features f.csv").err
+
+
+def test_safetensors_and_half_precision():
+    torch = pytest.importorskip("torch")
+    from safetensors.torch import save_file as save_tensors
+
+    save_file({"embeddings": FEATURES, "labels": np.arange(80) % 8}, "f.safetensors")
+    np.testing.assert_array_equal(gzsl_bench.import_dataset(None, "f.safetensors").features, FEATURES)
+    short = torch.tensor(FEATURES).bfloat16()
+    save_tensors({"x": short}, "short.safetensors")
+    dataset = gzsl_bench.import_dataset(None, "short.safetensors", labels=LABELS)
+    np.testing.assert_array_equal(dataset.features, short.float())
+
+
+@pytest.mark.parametrize(
+    ("file", "content", "name"),
+    [
+        ("f.pt", b"PK\x03\x04\0", "PyTorch pickle"),
+        ("f.dat", pickle.dumps([1]), "Python pickle"),
+        ("f.csv", b"\x93NUMPY\x01\0", "NumPy .npy"),
+        ("f.feather", b"ARROW1\0\0", "Feather"),
+        ("f.csv.zst", b"\x28\xb5\x2f\xfd", "Zstandard"),
+        ("f.xls", b"\xd0\xcf\x11\xe0", "Excel"),
+        ("f.h5", b"<html>", "web page"),
+        ("f.npy.gz", b"\x1f\x8b", "compressed"),
+    ],
+)
+def test_a_format_that_is_not_read_is_called_by_its_name(file, content, name):
+    Path(file).write_bytes(content)
+    with pytest.raises(gzsl_bench.GzslError, match=name):
+        gzsl_bench.import_dataset("d", file)
+
+
+def test_arrays_and_data_frames_need_no_files(clean):
+    as_dict = VECTORS.T.to_dict("list")
+    for given in (
+        {"features": ROWS, "semantics": VECTORS},
+        {"features": FEATURES, "labels": LABELS.tolist(), "semantics": as_dict},
+        {"features": ROWS.iloc[:, :5], "labels": ROWS.label, "semantics": VECTORS.reset_index()},
+        {
+            "features": FEATURES.tolist(),
+            "labels": np.arange(80) % 8,
+            "semantics": VECTORS.to_numpy(),
+            "class_names": CLASSES,
+        },
+    ):
+        assert gzsl_bench.import_dataset(None, **given).fingerprint == clean.fingerprint
+
+
+def _column(kind, count, rng):
+    """The cells as they are typed, and the numbers that they mean, if any."""
+    whole, truth = rng.integers(-50, 50, count), rng.random(count) < 0.5
+    decimals = rng.normal(0, 10.0 ** rng.integers(-3, 4), count).round(6)
+    pairs = rng.random((count, 2)).round(3)
+    return {
+        "decimal": (decimals, decimals),
+        "whole": (whole, whole),
+        "nullable": (pd.array(whole, "Int64"), whole),
+        "category": (pd.Categorical(whole), whole),
+        "digits": (whole.astype(str), whole),
+        "bool": (truth, truth),
+        "yes": (np.where(truth, "Yes", "no"), truth),
+        "percent": ([f"{n}%" for n in whole], whole / 100),
+        "list": (pairs.tolist(), pairs),
+        "note": ([f"as seen on day {n}" for n in whole], None),
+        "day": (pd.Timestamp("2020-06-01") + pd.to_timedelta(whole, "D"), None),
+        "blank": ([None] * count, None),
+    }[kind]
+
+
+def _table(labels, rng):
+    kinds = "whole nullable category digits bool yes percent list note day blank"
+    kinds = rng.permutation(["decimal", *rng.choice(kinds.split(), 5, replace=False)])
+    columns = {f"a {kind} one": _column(kind, len(labels), rng) for kind in kinds}
+    table = pd.DataFrame({name: cells for name, (cells, _) in columns.items()})
+    table.insert(int(rng.integers(7)), "class", labels)
+    return table, np.column_stack([meant for _, meant in columns.values() if meant is not None])
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_one_table_has_one_fingerprint_as_csv_excel_and_parquet(seed):
+    rng = np.random.default_rng(seed)
+    numerals = ["1", "01", "1.1", "1.10", "1.0", "2", "1e3", "True"]
+    names = np.array([CLASSES, numerals, range(8)][seed % 3])
+    (rows, features), (traits, vectors) = _table(np.tile(names, 5), rng), _table(names, rng)
+    fingerprints, index = set(), bool(seed % 2)
+    for suffix, write in (("csv", "to_csv"), ("xlsx", "to_excel"), ("parquet", "to_parquet")):
+        getattr(rows, write)(f"f.{suffix}", index=index)
+        getattr(traits, write)(f"s.{suffix}", index=index)
+        dataset = gzsl_bench.import_dataset(None, f"f.{suffix}", semantics=f"s.{suffix}")
+        np.testing.assert_array_equal(dataset.features, features.astype(np.float32))
+        np.testing.assert_array_equal(dataset.semantics[dataset.labels[:8]], vectors)
+        fingerprints.add(dataset.fingerprint)
+    assert len(fingerprints) == 1
