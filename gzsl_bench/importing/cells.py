@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from decimal import Decimal
 from typing import Any
 
@@ -103,6 +104,9 @@ def _without_grouping(number: str) -> str:
 
 
 def _parse(texts: list[str], table_has_comma: bool) -> NDArray[Any]:
+    if not table_has_comma and not any("_" in text for text in texts):
+        with suppress(ValueError):
+            return np.array(texts, object).astype(float)
     # 1,055 is a decimal only if other cells use the comma that way, and 1.055 only if none do.
     marks = set(map(_clear_mark, filter(is_number, set(texts))))
     decimal_comma = "," in marks or (table_has_comma and "." not in marks)

@@ -69,6 +69,8 @@ def _split_folders(root: Path, files: list[Path]) -> dict[str, str]:
     said = {top: [word for word in words(top).split() if word in IS_TEST] for top in inside}
     if all(said.values()) and not any(len(file.parts) == 1 for file in files):
         return {top: found[0] for top, found in said.items()}
+    if all(words(name) in IS_TEST for names in inside.values() for name in names):
+        inside = {top: set() for top in inside}
     splits = [top for top in inside if words(top) in IS_TEST]
     others = [top for top in inside if top not in splits]
     if others and (len(splits) > 1 or any(len(inside[top]) > len(others) for top in splits)):

@@ -2,9 +2,6 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
-
-import numpy as np
 
 from gzsl_bench.data.checks import Ints
 from gzsl_bench.errors import DataError, UsageError
@@ -13,9 +10,6 @@ from gzsl_bench.importing.columns import Column, Source
 from gzsl_bench.importing.joins import Facts
 from gzsl_bench.importing.roles import Reader, assign_rows
 from gzsl_bench.importing.rows import combined
-
-if TYPE_CHECKING:
-    from PIL.Image import Image
 
 _NOT_IMAGES = {".txt", ".csv", ".json", ".jsonl", ".xml", ".md", ".db", ".ini", ".mat", ".npy"}
 
@@ -104,17 +98,3 @@ def _texts(reader: Reader, path: Path) -> tuple[list[str], Facts]:
             f"{source.name}: its first row may be a header; if so, give --label-column '{first}'"
         )
     return texts.names(), Facts.of(source)
-
-
-def open_image(path: str) -> "Image":
-    """Upright RGB, whatever its mode. Transparent parts are white."""
-    from PIL import Image, ImageOps
-
-    with Image.open(path) as stored:
-        image = ImageOps.exif_transpose(stored)
-    if image.mode.startswith("I"):
-        # Pillow would clip 16-bit grey instead of scaling it.
-        image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
-    if image.has_transparency_data:
-        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
-    return image.convert("RGB")

@@ -21,6 +21,8 @@ from gzsl_bench.importing.names import hint, name_key
 
 _SAMPLE_LINES = 60
 _LONGEST_CELL = 2**24
+_EXACT_BYTES = 2**27
+"""A larger table of classes is a vocabulary of word vectors, too large to hold as text."""
 
 
 def _zipped(path: Path) -> IO[bytes]:
@@ -107,6 +109,7 @@ def read_text(path: Path, named: Collection[str], exact: bool) -> Source:
     import pandas as pd
 
     csv.field_size_limit(_LONGEST_CELL)
+    exact = exact and path.stat().st_size < _EXACT_BYTES
     with open_text(path) as file:
         sample = "".join(islice(file, _SAMPLE_LINES))
         separator = layout.find_separator(sample)
@@ -128,8 +131,9 @@ def read_text(path: Path, named: Collection[str], exact: bool) -> Source:
             skipinitialspace=True,
             skip_blank_lines=False,
             quoting=layout.quoting(sample, separator),
-            dtype=str if decimal_comma else dict.fromkeys(_verbatim(names, width, named), object),
-            float_precision="round_trip" if exact else None,
+            dtype=object
+            if decimal_comma or exact
+            else dict.fromkeys(_verbatim(names, width, named), object),
             keep_default_na=False,
             na_values=[""],
             low_memory=False,

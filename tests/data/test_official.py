@@ -6,7 +6,7 @@ import pytest
 from scipy.io import loadmat, savemat
 
 import gzsl_bench
-from gzsl_bench.data.matlab import read_variables
+from gzsl_bench.data.matlab import read_variables, variable_names
 from tests.data.official_files import official_variables, write_folder
 
 
@@ -19,7 +19,8 @@ def test_matlab_5_and_7_3_give_the_same_dataset(tmp_path):
 
 
 def test_a_file_saved_by_matlab_7_3_opens(real):
-    variables = read_variables(real("formats/matlab_v73.mat"), (), optional=None)
+    file = real("formats/matlab_v73.mat")
+    variables = read_variables(file, variable_names(file))
     assert [np.size(value) > 1 for value in variables.values()] == [True, True]
 
 

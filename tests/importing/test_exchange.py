@@ -11,7 +11,9 @@ from gzsl_bench.data.splits import Splits
 
 
 def scores(dataset):
-    records = gzsl_bench.run(dataset, embedder="eszsl", seeds=2, cache=False).records
+    records = gzsl_bench.run(
+        dataset, segmenter="stacking", embedder="conse", seed=1, cache=False
+    ).records
     return [(record.validation, record.metrics) for record in records]
 
 
@@ -27,7 +29,7 @@ def test_an_export_gives_the_same_validation_and_test_scores(fields, small):
     }[fields]
     gzsl_bench.export_dataset(dataset, "out")
     expected = scores(dataset)
-    assert len(expected) == 2
+    assert len(expected) == 1
     for again in (gzsl_bench.load_dataset("./out"), gzsl_bench.import_dataset("in", "out")):
         assert (again.fingerprint, again.encoder) == (dataset.fingerprint, dataset.encoder)
         assert scores(again) == expected

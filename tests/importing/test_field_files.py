@@ -125,7 +125,7 @@ def test_imagenet_has_test_rows_in_a_variable_and_in_a_file_for_each_class():
     )
     Path("unseen").mkdir()
     for number in (9, 10, 11):
-        savemat(f"unseen/{number + 1}.mat", {"features": FEATURES[NUMBERS == number].T})
+        savemat(f"unseen/{number + 1}.mat", {"features": FEATURES[number == NUMBERS].T})
     wnids = np.array([f"n{n:08d}" for n in range(14)], object)
     savemat("w2v.mat", {"w2v": np.vstack([VECTORS, VECTORS[:2] + 1]), "wnids": wnids})
     dataset = imported("seen.mat", test=["seen.mat:features_val", "unseen"], semantics="w2v.mat")
@@ -151,7 +151,7 @@ def test_a_feature_file_for_each_class(layout):
 def test_matrices_that_could_lie_either_way_are_refused():
     Path("all").mkdir()
     for n, name in enumerate(NAMES):
-        savemat(f"all/{name}.mat", {"x": FEATURES[NUMBERS == n].T})
+        savemat(f"all/{name}.mat", {"x": FEATURES[n == NUMBERS].T})
     with pytest.raises(GzslError, match="--dimensions"):
         imported("all")
     assert imported("all", dimensions=8).features.shape == (120, 8)

@@ -101,8 +101,10 @@ SEMANTIC_FILES = {
     "percent.csv": VECTORS.map("{:.0%}".format).to_csv,
     "numbered.csv": VECTORS.assign(ClassID=range(10, 90, 10), No=range(1, 9)).to_csv,
     "word2vec.txt": lambda file: Path(file).write_text(
-        "11 4\n, 0 0 0 0\n\" 1 1 1 1\nHen 2 2 2 2\n"
-        + "".join(f"{c.replace(' ', '_')} {' '.join(map(str, v))} \n" for c, v in VECTORS.iterrows())
+        '11 4\n, 0 0 0 0\n" 1 1 1 1\nHen 2 2 2 2\n'
+        + "".join(
+            f"{c.replace(' ', '_')} {' '.join(map(str, v))} \n" for c, v in VECTORS.iterrows()
+        )
     ),
     "reversed.csv": VECTORS[::-1].to_csv,
     "headless.csv": lambda file: VECTORS.to_csv(file, header=False),
@@ -203,7 +205,9 @@ def test_safetensors_and_half_precision():
     from safetensors.torch import save_file as save_tensors
 
     save_file({"embeddings": FEATURES, "labels": np.arange(80) % 8}, "f.safetensors")
-    np.testing.assert_array_equal(gzsl_bench.import_dataset(None, "f.safetensors").features, FEATURES)
+    np.testing.assert_array_equal(
+        gzsl_bench.import_dataset(None, "f.safetensors").features, FEATURES
+    )
     short = torch.tensor(FEATURES).bfloat16()
     save_tensors({"x": short}, "short.safetensors")
     dataset = gzsl_bench.import_dataset(None, "short.safetensors", labels=LABELS)

@@ -12,7 +12,7 @@ from gzsl_bench import GzslError
 RNG = np.random.default_rng(0)
 NUMBERS = np.repeat(np.arange(8), 20)
 LABELS = np.array([f"bird {n}" for n in NUMBERS])
-FEATURES = RNG.normal(size=(160, 12)).round(3).astype(np.float32)
+FEATURES = RNG.normal(size=(160, 40)).round(3).astype(np.float32)
 BARE = pd.DataFrame(FEATURES).add_prefix("f")
 ROWS = BARE.assign(label=LABELS)
 FILES = [f"img{n}.jpg" for n in range(160)]
@@ -50,8 +50,8 @@ def test_bookkeeping_is_no_feature_and_is_named(name, cells):
 
 @pytest.mark.parametrize("name", ["NO", "acid", "heat_index", "fold_change", "index", "I_d"])
 def test_a_measurement_is_a_feature_whatever_its_name(name):
-    assert imported(ROWS.assign(**{name: RNG.random(160)}))[0].features.shape[1] == 13
-    assert imported(ROWS.assign(NO=RNG.integers(30, size=160)))[0].features.shape[1] == 13
+    assert imported(ROWS.assign(**{name: RNG.random(160)}))[0].features.shape[1] == 41
+    assert imported(ROWS.assign(NO=RNG.integers(30, size=160)))[0].features.shape[1] == 41
 
 
 @pytest.mark.parametrize(
@@ -61,8 +61,8 @@ def test_a_counter_or_code_of_another_name_is_refused_until_an_option_settles_it
     table = ROWS.assign(t=cells)
     with pytest.raises(GzslError, match=r"--ignore 't'.*--keep 't'"):
         imported(table)
-    assert imported(table, ignore="t")[0].features.shape[1] == 12
-    assert imported(table, keep=["t"])[0].features.shape[1] == 13
+    assert imported(table, ignore="t")[0].features.shape[1] == 40
+    assert imported(table, keep=["t"])[0].features.shape[1] == 41
 
 
 def test_a_misspelt_column_and_a_unit_are_refused():
@@ -142,7 +142,7 @@ def test_a_dry_run_prints_the_reading_and_stores_nothing(cli):
     done = cli("data import d --features f.csv --dry-run")
     assert done.out.splitlines() == [
         "f.csv",
-        "  feature     'f0' to 'f11' (12 columns)",
+        "  feature     'f0' to 'f39' (40 columns)",
         "  label       'label'",
         "  id          'ImageID'",
         "  ignored     'fold': not a measurement",
