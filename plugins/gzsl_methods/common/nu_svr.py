@@ -20,8 +20,13 @@ _RELAXATION = 1.6
 _STEP = 0.5
 
 
-def fit_nu_svr(kernel: Floats, targets: Floats, cost: float, nu: float) -> tuple[Floats, Floats]:
-    """Weights and intercepts, with a column for each target, as libsvm defines them."""
+def fit_nu_svr(
+    kernel: Floats, targets: Floats, cost: float, nu: float, least_tube: float = 0.0
+) -> tuple[Floats, Floats]:
+    """Weights and intercepts, with a column for each target, as libsvm defines them.
+
+    ν sets the tube within which an error costs nothing, but its radius is at least `least_tube`.
+    """
     from scipy.linalg import helmert
 
     size = len(kernel)
@@ -36,13 +41,17 @@ def fit_nu_svr(kernel: Floats, targets: Floats, cost: float, nu: float) -> tuple
     rotated = basis.T @ targets.astype(np.float32)
 
     weights, bounded, excess = np.zeros((3, *targets.shape), np.float32)
-    threshold, left = np.zeros_like(spread), np.arange(len(spread))
+    least = least_tube / steps
+    threshold, left = least.copy(), np.arange(len(spread))
     for _ in range(_MOST_STEPS):
         before, scaled = bounded[:, left], excess[:, left]
         pull = steps[left] * (basis.T @ (before - scaled))
         solved = weights[:, left] = basis @ (damping[:, left] * (rotated[:, left] + pull))
         scaled += before + _RELAXATION * (solved - before)
-        after, threshold[left] = _within_bounds(scaled, cost, cost * nu * size, threshold[left])
+        sizes = np.abs(scaled)
+        estimate = _threshold(sizes, cost, cost * nu * size, threshold[left])
+        threshold[left] = np.maximum(estimate, least[left])
+        after = np.copysign((sizes - threshold[left]).clip(0, cost), scaled)
         bounded[:, left], excess[:, left] = after, scaled - after
         change = np.abs(solved - after).max(axis=0) + np.abs(after - before).max(axis=0)
         left = left[change * steps[left] > _TOLERANCE * spread[left]]
@@ -52,17 +61,12 @@ def fit_nu_svr(kernel: Floats, targets: Floats, cost: float, nu: float) -> tuple
     return weights, (targets - kernel @ weights - steps * excess).mean(axis=0)
 
 
-def _within_bounds(
-    values: Floats, cost: float, budget: float, threshold: Floats
-) -> tuple[Floats, Floats]:
-    """Shrinks each column by the threshold that keeps its budget, and clips it at ±`cost`.
+def _threshold(sizes: Floats, cost: float, budget: float, last: Floats) -> Floats:
+    """What to take off each column, so that it sums to `budget` once it is clipped at `cost`.
 
-    The thresholds settle as the values do, so one Newton step from the last ones is enough.
+    The thresholds settle as the weights do, so one Newton step from the `last` ones is enough.
     """
-    sizes = np.abs(values)
-    shrunk = (sizes - threshold).clip(0, cost)
+    shrunk = (sizes - last).clip(0, cost)
     free = ((shrunk > 0) & (shrunk < cost)).sum(axis=0, dtype=np.float32)
     # The damping keeps a column with few free values from overshooting.
-    change = (shrunk.sum(axis=0) - budget) / np.maximum(free, len(values) / 2)
-    threshold = np.maximum(threshold + change, 0)
-    return np.copysign((sizes - threshold).clip(0, cost), values), threshold
+    return last + (shrunk.sum(axis=0) - budget) / np.maximum(free, len(sizes) / 2)

@@ -10,7 +10,17 @@ from typing import Self
 
 import numpy as np
 
-from gzsl_bench.api import Citation, Count, Embedder, Floats, Ints, Positive, Size, TrainingSet
+from gzsl_bench.api import (
+    Citation,
+    Count,
+    Embedder,
+    Floats,
+    Ints,
+    NonNegative,
+    Positive,
+    Size,
+    TrainingSet,
+)
 from gzsl_methods.common.geometry import (
     class_means,
     distance_scores,
@@ -20,8 +30,6 @@ from gzsl_methods.common.geometry import (
 )
 from gzsl_methods.common.nu_svr import Rate, fit_nu_svr
 from gzsl_methods.common.scaling import scaled_features
-
-_SHARED_COMPONENTS = 500
 
 
 @dataclass
@@ -33,6 +41,11 @@ class Exem(Embedder):
     """γ, relative to the median squared distance between the seen classes' unit vectors."""
     C: Positive = 1.0
     nu: Rate = 0.5
+    tube: NonNegative = 5e-4
+    """Smaller errors cost nothing, whatever ν is. That shrinks the minor components.
+
+    The authors get about 0.0005 of this, because libsvm stops once its errors span 0.001.
+    """
     standardise: bool = True
     """Divide each component by its mean deviation within a class."""
 
@@ -47,31 +60,25 @@ class Exem(Embedder):
         "Changpinyo_Predicting_Visual_Exemplars_ICCV_2017_paper.pdf",
         code="https://github.com/pujols/Zero-shot-learning-journal",
     )
-    checked = "Against the authors' code, as read."
-    search = {"gamma": (0.03, 0.12, 0.5, 2.0), "C": (0.3, 3.0), "components": (25, 60, 150, 500)}
+    checked = "Against the authors' code, run in Octave on the same features."
+    search = {"gamma": (0.1, 0.4, 1.5, 5.0), "C": (0.3, 3.0), "tube": (3e-4, 1e-3, 3e-3, 1e-2)}
 
     def memory(self, size: Size) -> int:
         return 2 * size.transformed_bytes + 16 * size.features**2 + 40 * size.classes**2
 
     def fit(self, train: TrainingSet) -> Self:
-        # Each component is regressed on its own, so candidates with fewer take the first ones.
-        count = max(self.components, _SHARED_COMPONENTS)
         self.scaler_, rows = train.shared("rows", lambda: scaled_features(train, "l2"))
         self.centre_, axes, means, deviations = train.shared(
-            count, lambda: _principal_components(rows, train.labels, count)
+            self.components, lambda: _principal_components(rows, train.labels, self.components)
         )
         self.vectors_ = unit_rows(train.semantics.astype(np.float64))
         distances = np.sqrt(squared_distances(self.vectors_, self.vectors_))
         apart = distances[distances > 1e-6]
         self.width_ = float(np.median(apart)) ** 2 / self.gamma if len(apart) else 1.0
-        duals, intercepts = train.shared(
-            (count, self.gamma, self.C, self.nu),
-            lambda: fit_nu_svr(self._kernel(train.semantics), means, self.C, self.nu),
-        )
+        kernel = self._kernel(train.semantics)
+        duals, intercepts = fit_nu_svr(kernel, means, self.C, self.nu, self.tube)
         units = deviations if self.standardise else 1
-        self.axes_, self.duals_, self.intercepts_ = (
-            (part / units)[..., : self.components].copy() for part in (axes, duals, intercepts)
-        )
+        self.axes_, self.duals_, self.intercepts_ = axes / units, duals / units, intercepts / units
         return self
 
     def _kernel(self, semantics: Floats) -> Floats:

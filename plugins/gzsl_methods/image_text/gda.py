@@ -57,7 +57,7 @@ class Gda(Embedder):
         url="https://openreview.net/forum?id=Js5PJPHDyY",
         code="https://github.com/mrflogs/ICLR24",
     )
-    checked = "Against the authors' code, as read."
+    checked = "Against the authors' code, run on the same features."
     needs_shared_space = True
     uses_unseen_semantics = True
     search = {

@@ -41,7 +41,7 @@ class Proker(Embedder):
         url="https://arxiv.org/abs/2501.11175",
         code="https://github.com/ybendou/ProKeR",
     )
-    checked = "Against a copy of the authors' code, as read."
+    checked = "Against a copy of the authors' code, run on the same features."
     needs_shared_space = True
     search = {"beta": (1.0, 3.0, 9.0), "ridge": (0.1, 1.0), "weight": (1.0, 2.0, 4.0, 8.0, 16.0)}
 

@@ -54,7 +54,7 @@ class Stata(Embedder):
         url="https://arxiv.org/abs/2501.03729",
         code="https://github.com/MaxZanella/StatA",
     )
-    checked = "Against the authors' code, as read."
+    checked = "Against the authors' code, run on the same features."
     needs_shared_space = True
     transductive = True
     search = {

@@ -44,7 +44,7 @@ class TipAdapter(Embedder):
         url="https://arxiv.org/abs/2207.09519",
         code="https://github.com/gaopengcuhk/Tip-Adapter",
     )
-    checked = "Against the authors' code, as read."
+    checked = "Against the authors' code, run on the same features."
     needs_shared_space = True
     search = {
         "beta": (2.0, 8.0, 20.0, 40.0),

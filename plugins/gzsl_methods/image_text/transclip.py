@@ -54,7 +54,7 @@ class Transclip(Embedder):
         url="https://arxiv.org/abs/2406.01837",
         code="https://github.com/MaxZanella/transduction-for-vlms",
     )
-    checked = "Against the authors' code, as read."
+    checked = "Against the authors' code, run on the same features."
     needs_shared_space = True
     transductive = True
     search = {
