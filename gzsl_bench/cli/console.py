@@ -13,14 +13,17 @@ from typing import Any, TypeVar
 import click
 
 from gzsl_bench.cli.config import CONFIGURED_PINS, parse_pins
-from gzsl_bench.commands.datasets import data_directory, fetch
+from gzsl_bench.commands.datasets import data_directory
+from gzsl_bench.commands.fetch import fetch
 from gzsl_bench.commands.results import Results, Skipped
+from gzsl_bench.data.sources import RecipeDataset
 from gzsl_bench.errors import MissingDataError
 from gzsl_bench.progress import Progress, no_progress
 from gzsl_bench.registry import Registry
 from gzsl_bench.report.sheet import grouped
 
 T = TypeVar("T")
+_FOR_FETCHING = ("data_dir", "registry", "device", "cache", "cache_dir", "cache_limit")
 
 
 def _reserve_stdout() -> None:
@@ -76,13 +79,16 @@ def call(function: Callable[..., T], options: dict[str, Any]) -> T:
                 return function(**options, progress=progress)
         except MissingDataError as missing:
             root = data_directory(options["data_dir"])
-            url = registry.get("dataset", missing.dataset).item.url
-            question = f"{missing.dataset} is not in {root}. Download it from {url}?"
+            source = registry.get("dataset", missing.dataset).item
+            question = f"{missing.dataset} is not in {root}. Download it from {source.url}"
+            if isinstance(source, RecipeDataset):
+                question += f", and encode it with {source.model}"
             on_terminal = sys.stdin.isatty() and sys.stderr.isatty()
-            if not (on_terminal and click.confirm(question, err=True)):
+            if not (on_terminal and click.confirm(f"{question}?", err=True)):
                 raise
+            shared = {name: options[name] for name in _FOR_FETCHING if name in options}
             with progress_bars() as progress:
-                fetch(missing.dataset, data_dir=root, registry=registry, progress=progress)
+                fetch(missing.dataset, **shared, progress=progress)
 
 
 def path_argument(path: Path) -> str:

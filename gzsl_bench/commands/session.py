@@ -1,7 +1,6 @@
 """What the runs of one call share: plugins, data, the stage cache and the workers."""
 
 import os
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
@@ -19,7 +18,7 @@ from gzsl_bench.execution.graph import run_graph
 from gzsl_bench.execution.pools import DaskPool, LocalPool, Pool
 from gzsl_bench.execution.runs import FAILURES, Finished, Run, run_serially
 from gzsl_bench.execution.worker import ship
-from gzsl_bench.fitting.context import Context
+from gzsl_bench.fitting.context import Context, checked_device
 from gzsl_bench.fitting.sizing import adapted, prepared
 from gzsl_bench.progress import Progress, no_progress
 from gzsl_bench.registry import Registry
@@ -56,9 +55,7 @@ class Session:
         if misspelt := options.keys() - Options.__annotations__.keys():
             raise unknown("option", misspelt.pop(), Options.__annotations__)
         self._options = options
-        self.device = options.get("device", "auto").lower()
-        if not re.fullmatch(r"auto|cpu|mps|cuda(:\d+)?", self.device):
-            raise unknown("device", self.device, ["auto", "cpu", "cuda", "cuda:N", "mps"])
+        self.device = checked_device(options.get("device", "auto"))
         self._jobs, self._timeout = options.get("jobs", 1), options.get("timeout")
         if self._jobs < 1 or (self._timeout is not None and self._timeout <= 0):
             raise UsageError("jobs and timeout must be positive")

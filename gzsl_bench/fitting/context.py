@@ -1,5 +1,6 @@
 """What the runs on one dataset share, in one process."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
@@ -11,7 +12,7 @@ from numpy.typing import NDArray
 
 from gzsl_bench.api import Dataset, Metric
 from gzsl_bench.data.splits import Splits
-from gzsl_bench.errors import UsageError
+from gzsl_bench.errors import UsageError, unknown
 from gzsl_bench.fitting.retention import Retained
 from gzsl_bench.fitting.tracking.states import Inputs, Stored, merged
 from gzsl_bench.progress import Progress
@@ -59,6 +60,13 @@ class Context:
     def device(self) -> str:
         """Asked only for methods that use a device, because importing torch is slow."""
         return resolve_device(self.requested_device)
+
+
+def checked_device(name: str) -> str:
+    """In lower case. It does not ask torch whether the device exists."""
+    if not re.fullmatch(r"auto|cpu|mps|cuda(:\d+)?", name.lower()):
+        raise unknown("device", name.lower(), ["auto", "cpu", "cuda", "cuda:N", "mps"])
+    return name.lower()
 
 
 def resolve_device(requested: str) -> str:

@@ -1,5 +1,4 @@
 import os
-import resource
 import shlex
 import signal
 import subprocess
@@ -13,6 +12,8 @@ import pytest
 
 import gzsl_bench
 from tests.helpers import CHEAP, stored_results, write_embedder
+
+resource = pytest.importorskip("resource", reason="these use POSIX signals and limits")
 
 SWEEP = (
     "--dataset synthetic --scorer mahalanobis --segmenter ks,stacking --embedder gp,sae --seeds 6"
@@ -115,6 +116,7 @@ def test_a_plugin_that_hangs_or_crashes_costs_only_its_cell(fit, options, messag
     assert len(whole_records()) == 1
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces these caps")
 @pytest.mark.parametrize("cap", [resource.RLIMIT_AS, resource.RLIMIT_DATA])
 def test_a_job_past_a_memory_cap_is_refused_with_its_size(cap, command):
     gzsl_bench.synthetic_dataset(60_000, 4, folder="large")

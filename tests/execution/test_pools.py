@@ -60,7 +60,7 @@ def test_data_is_stored_once_and_a_shared_stage_is_computed_once(parallel, cli, 
     fits = Path("fits").read_text().splitlines()
     assert len(fits) == len(set(fits)) == 3 + 1
     assert len(list(Path("cache").rglob("features.npy"))) == 1
-    if "jobs" in parallel:
+    if "jobs" in parallel and sys.platform == "linux":
         assert {int(fit.split()[2]) for fit in fits} == {max(len(os.sched_getaffinity(0)) // 2, 1)}
 
 
