@@ -11,7 +11,9 @@ from numpy.typing import NDArray
 
 _DIGITS = r"[-+−]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?"
 _NUMBER = re.compile(rf"{_DIGITS}(\s?%)?|[-+]?(nan|inf|infinity)", re.IGNORECASE)
-_GROUPED = re.compile(r"[-+−]?\d{1,3}([.,'\s])\d{3}((\1\d{3})*(?!\1)[.,]\d+|(\1\d{3})+)")
+_GROUPED = re.compile(
+    r"[-+−]?\d{1,3}([.,'\s])\d{3}((\1\d{3})*(?!\1)[.,]\d+|(\1\d{3})+|(?<=\s\d{3}))"
+)
 _UNCLEAR = re.compile(r"[-+−]?[1-9]\d{0,2}[.,]\d{3}")
 _WITH_UNIT = re.compile(rf"[$€£(]\s?{_DIGITS}\)?|{_DIGITS}(\s\S{{1,5}}|[-$€£]|°\w?|[kmc]?[gm])")
 _LIST = re.compile(rf"\w*\(?[\[({{]+\s*(np\.|{_DIGITS}[,\s\])}}]).*|{_DIGITS}([,;\s]+{_DIGITS})+")
@@ -55,7 +57,7 @@ def kind(sample: Sequence[Any]) -> str:
 def numbers(values: Any, kind: str, decimal_comma: bool) -> NDArray[Any]:
     """Of a pandas series."""
     if (empty := values.isna().to_numpy()).any():
-        raise BadCell(empty.argmax(), "is empty")
+        raise BadCell(int(empty.argmax()), "is empty")
     if kind == "lists":
         rows = _each(values.tolist(), _list)
         if (ragged := np.array([row.shape != rows[0].shape for row in rows])).any():

@@ -45,7 +45,8 @@ class Classes:
         if 2 * len(codes) > len(texts):
             raise DataError(
                 f"the classes are called {listing(codes)}, which says nothing of them; give their "
-                "names with --class-names FILE, or their descriptions with --semantics TABLE"
+                "names with --class-names FILE or --label-column NAME, or their descriptions "
+                "with --semantics TABLE"
             )
         return texts
 
@@ -119,6 +120,11 @@ def _named(labels: Sequence[str], listed: ClassList) -> dict[str, str]:
         rows = _match(labels, listed.numbers, source, "name")
     else:
         first = first_number(labels, len(names), source)
+        if source.is_table and not source.has_header and len(names) == len(labels) + 1:
+            raise DataError(
+                f"{source.name} has one name more than there are classes; if '{names[0]}' is a "
+                "header, remove it, and if not, put each class's number before its name"
+            )
         rows = {label: int(label) - first for label in labels}
     if twice := [name for name, count in Counter(names).items() if count > 1]:
         raise DataError(f"{source.name}: duplicate class name {listing(twice)}")

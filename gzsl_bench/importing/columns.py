@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import groupby
 from typing import Any
 
@@ -158,6 +158,12 @@ class Source:
         kind = "column" if self.is_table else "key"
         raise DataError(f"{self.name}: {unknown(kind, wanted, (c.handle for c in self.columns))}")
 
+    def close(self) -> None:
+        """Keeps the arrays that have a role in memory, so that their file need not stay open."""
+        for column in self.columns:
+            column.load = partial(np.asarray, np.array(column.values) if column.role else ())
+            vars(column).pop("values", None)
+
     def reading(self) -> list[str]:
         """A line for each role, and then the notes."""
         roles: dict[tuple[str, str], list[Column]] = {}
@@ -172,7 +178,7 @@ class Source:
 
 def _runs(columns: list[Column]) -> str:
     """`f0`, `f1` and so on are shown as one run, so that any other name stands out."""
-    shown = []
+    shown: list[str] = []
     for _, members in groupby(columns, lambda column: re.sub(r"\d+", "", column.name)):
         run = list(members)
         shown += map(str, run) if len(run) < 4 else [f"{run[0]} to {run[-1]}"]

@@ -1,7 +1,7 @@
 """Finds the class and the split of each file in a folder."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from fnmatch import fnmatch
 from pathlib import Path
@@ -25,14 +25,21 @@ def list_files(
 ) -> tuple[list[Path], Source]:
     """The wanted files below `root`, relative to it, and a note of the others."""
     patterns = [pattern.strip().rstrip("/") for pattern in (ignore or "").split(",")]
-    files, others = [], []
-    for path in sorted(root.glob("**/*")):
-        relative = path.relative_to(root)
-        if path.is_file() and not any(p.startswith((".", "__MACOSX")) for p in relative.parts):
-            is_ignored = any(fnmatch(part, each) for part in relative.parts for each in patterns)
-            (files if wanted(relative) and not is_ignored else others).append(relative)
+    files: list[Path] = []
+    others: list[Path] = []
+    for file in (path.relative_to(root) for path in _walk(root, ())):
+        is_ignored = any(fnmatch(part, pattern) for part in file.parts for pattern in patterns)
+        (files if wanted(file) and not is_ignored else others).append(file)
     notes = [f"{'ignored':<11} {listing(map(Path.as_posix, others))}"] if others else []
     return files, Source(str(root), [], is_table=False, notes=notes)
+
+
+def _walk(folder: Path, above: tuple[Path, ...]) -> Iterator[Path]:
+    """Through links too, unless they lead back. Hidden files are those of the system."""
+    if (real := folder.resolve()) not in above:
+        for path in sorted(folder.iterdir()):
+            if not path.name.startswith((".", "__MACOSX")):
+                yield from _walk(path, (*above, real)) if path.is_dir() else [path]
 
 
 def members(root: Path, files: list[Path], report: Source) -> list[Member]:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gzsl_bench.data.arrays import array_names, map_array, read_array
 from gzsl_bench.data.damage import describe_damage, other_format
@@ -86,11 +87,19 @@ def _from_object(given: Any, what: str) -> Source:
         return tables.from_mapping(what, given)
     if hasattr(given, "iloc"):
         return tables.from_frame(what, given if given.ndim == 2 else given.to_frame())
-    try:
-        array = np.asarray(given)
-    except ValueError as error:
-        raise DataError(f"{what} is not a rectangular array") from error
+    array = _as_array(given, what)
+    if array.ndim == 1 and array.dtype.kind in "OU":
+        for row, value in enumerate(given, 1):
+            if value is None or (isinstance(value, float) and np.isnan(value)):
+                raise DataError(f"{what}: row {row} is empty")
     return _from_arrays(what, {"": lambda: array})
+
+
+def _as_array(given: Any, what: str) -> NDArray[Any]:
+    try:
+        return np.asarray(given)
+    except (ValueError, TypeError, RuntimeError) as error:
+        raise DataError(f"{what} is not a rectangular array ({error})") from error
 
 
 def _from_arrays(name: str, loaders: Loaders) -> Source:
@@ -127,7 +136,7 @@ def _matlab(path: Path) -> Loaders:
                 stored, "ndim"
             ):
                 return _stored(stored)
-        return np.asarray(read_variables(path, [name])[name])
+        return _as_array(read_variables(path, [name])[name], f"{path}: '{name}'")
 
     return {name: partial(load, name) for name in variable_names(path)}
 
@@ -138,10 +147,11 @@ def _safetensors(path: Path) -> Loaders:
     def load(name: str) -> Any:
         if file.get_slice(name).get_dtype().startswith(("BF", "F8")):
             # NumPy has no such numbers.
-            return safe_open(path, "pt").get_tensor(name).float().numpy()
+            tensors: Any = safe_open(path, "pt")
+            return tensors.get_tensor(name).float().numpy()
         return file.get_tensor(name)
 
-    file = safe_open(path, "np")
+    file: Any = safe_open(path, "np")
     return {name: partial(load, name) for name in list(file.keys())}
 
 

@@ -30,7 +30,9 @@ class Facts:
         label = source.only("label", "--label-column NAME")
         split = source.only("split", f"--splits {source.name}:COLUMN")
         ids = {column: column.cells for column in source.columns if column.role in ("id", "group")}
-        return cls(label and _labels(label), split and _splits(split, source), ids)
+        return cls(
+            _labels(label) if label else None, _splits(split, source) if split else None, ids
+        )
 
     def __len__(self) -> int:
         return len(self.labels or self.splits or next(iter(self.ids.values()), ()))

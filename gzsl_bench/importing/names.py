@@ -7,7 +7,7 @@ from unicodedata import normalize
 _SHOWN = 5
 _FILE = "file|image|img|photo|picture|path|url|name|key"
 _SOURCE = "groups?|subjects?|patient|participant|speaker|writer|user|session|recording"
-_THING = f"{_FILE}|{_SOURCE}|sample|row|record|item|instance|example|video|clip|doc|document"
+_THING = f"{_FILE}|{_SOURCE}|sample|row|record|item|instance|example|video|clip|doc|document|track|person"
 _HINTS = {
     "label": "labels?|class|classes|class name|category|intent|target",
     "class number": "(class|label|category|intent|target) ?(id|idx|index|no|num|number|code)",
@@ -16,7 +16,7 @@ _HINTS = {
     "description": "descriptions?|definition",
     "bookkeeping": "(cv |k ?)?fold( id| no)?|(.* )?time ?stamp( .*)?|date ?(time)?|created at",
     "counter": r"unnamed: \d+( \d+)?|index|idx|row( no| number| index)?|(index )?level \d|#",
-    "id": f"(.* )?(id|idx|uid|uuid)|ids|id .*|({_THING}) ?(ids?|no|nr|num|number|index)",
+    "id": f"(.* )?(id|idx|uid|uuid)|ids|[ps]id|id .*|({_THING}) ?(ids?|no|nr|num|number|index)",
     "source": _SOURCE,
     "file": f"({_FILE}) ?(name|path|file)?",
     "number": "no|nr|num|number",

@@ -53,6 +53,10 @@ def read_parts(
     width = width or _common_width(members)
     for member in members:
         part = read_part(reader, member.path, what, {}, width, one_row=member.in_class_folder)
+        if not part.source.is_table:
+            part.source.close()
+            stored = the_array(part.source, "feature").values.reshape(part.matrix.stored.shape)
+            part.matrix = replace(part.matrix, stored=stored)
         count, facts = part.matrix.shape[0], part.facts
         split = member.split or (words(member.label) if facts.labels else None)
         facts.labels = facts.labels or [member.label] * count
@@ -87,22 +91,16 @@ def read_part(
     one_row: bool = False,
     labelled: bool = True,
 ) -> Part:
-    sides, keys = dict(sides), {}
-    for role, side in list(sides.items()):
-        if isinstance(given, str | Path) and isinstance(side, str | Path):
-            path, key = split_key(side)
-            if path == split_key(given)[0]:
-                del sides[role]
-                keys |= {f"{role}_column": key} if key else {}
-    split_column = keys.pop("split_column", None)
-    own = replace(reader, **keys)  # type: ignore[arg-type]
-    if "label" in sides:
-        own.label_column = None
-    source = own.open(given, what)
-    for column in source.require(split_column) if split_column else ():
-        column.role = "split"
-    for key in keys.values():
-        source.require(key)
+    inside = {
+        role: key for role, side in sides.items() if (key := _key_in(side, given)) is not None
+    }
+    sides = {role: side for role, side in sides.items() if role not in inside}
+    label_column = None if "label" in sides else inside.get("label") or reader.label_column
+    group_column = inside.get("group") or reader.group_column
+    source = replace(reader, label_column=label_column, group_column=group_column).open(given, what)
+    for role, key in inside.items():
+        for column in source.require(key) if key else ():
+            column.role, column.chosen = role, True
     _assign(source, sides)
     for column in () if labelled else source.having("label") + source.having("split"):
         column.assign("ignored")
@@ -117,6 +115,14 @@ def read_part(
         matrix = matrices.oriented(matrix, source, len(facts.labels or ()) or None, width)
     _require_fit(source, matrix, facts, width)
     return Part(source, matrix, facts)
+
+
+def _key_in(side: Any, given: Any) -> str | None:
+    """The key of a `side` that is in the `given` file itself. It is empty if there is none."""
+    if not (isinstance(given, str | Path) and isinstance(side, str | Path)):
+        return None
+    path, key = split_key(side)
+    return key or "" if path == split_key(given)[0] else None
 
 
 def _assign(source: Source, sides: dict[str, Any]) -> None:

@@ -111,7 +111,7 @@ def read_content(source: Source, in_words: bool) -> Floats | list[str] | None:
     for column in described or texts[-1:]:
         column.assign("description")
     descriptions = source.only("description", f"{source.name}:COLUMN")
-    return descriptions and descriptions.names()
+    return descriptions.names() if descriptions else None
 
 
 def _role(column: Column, source: Source) -> tuple[str, str]:

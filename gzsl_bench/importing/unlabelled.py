@@ -55,8 +55,6 @@ def read_unlabelled(
 
 
 def _ids(source: Source, count: int) -> list[str]:
-    for column in source.having("label") + source.having("split"):
-        column.assign("ignored")
     ids = sorted(source.having("id"), key=lambda c: (not c.chosen, c.repeats, c.hint == "counter"))
     return ids[0].cells if ids else [str(row) for row in range(1, count + 1)]
 
@@ -64,9 +62,11 @@ def _ids(source: Source, count: int) -> list[str]:
 def _images(path: Path, ignore: str | None) -> Unlabelled:
     if path.is_file():
         return Unlabelled([str(path)], [path.name], [])
+    if not path.exists():
+        raise DataError(f"{path}: no such file or folder")
     files, report = folders.list_files(path, items.is_image, ignore)
     if not files:
-        raise DataError(f"{path}: {'no images' if path.exists() else 'no such file or folder'}")
+        raise DataError(f"{path}: no images")
     report.notes.insert(0, f"{len(files):,} images")
     return Unlabelled(
         [str(path / f) for f in files], [f.as_posix() for f in files], report.reading()
