@@ -9,18 +9,22 @@ import gzsl_bench
 from gzsl_bench.cli import console, options
 from gzsl_bench.plan import expand
 from gzsl_bench.registry import METHOD_KINDS
-from gzsl_bench.report.listing import listing
+from gzsl_bench.report.listing import details, listing
 
 _ROLES = click.Choice(METHOD_KINDS, case_sensitive=False)
 
 
 @click.command("list")
+@click.argument("name", required=False)
 @options.plugin
 @options.as_json
-def list_command(plugins: tuple[str, ...], as_json: bool) -> None:
-    """Show every method, dataset and metric found, with settings and origin."""
-    catalogue = gzsl_bench.catalogue(console.discover(plugins))
-    click.echo(json.dumps(catalogue) if as_json else listing(catalogue))
+def list_command(name: str | None, plugins: tuple[str, ...], as_json: bool) -> None:
+    """Show every method, dataset and metric found, or all about the one called NAME."""
+    catalogue = gzsl_bench.catalogue(console.discover(plugins), name=name)
+    if as_json:
+        click.echo(json.dumps(catalogue))
+    else:
+        click.echo(details(catalogue) if name else listing(catalogue))
 
 
 @click.command()
@@ -50,3 +54,6 @@ def new_plugin(name: str, role: Any, out: str | None) -> None:
     quoted, name = console.path_argument(folder), name.lower()
     steps = f"pip install -e {quoted}", f"gzsl-bench check {name}", f"gzsl-bench --{role} {name}"
     click.echo("\n    ".join([f"Wrote {folder}. Next:", *steps]))
+
+
+COMMANDS = [list_command, check, new_plugin]

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Unpack
+from typing import Any, Unpack
 
 from gzsl_bench.ablations import ablation_pipelines, named_ablation, varied
 from gzsl_bench.api import Ablation, Dataset, Outcome, Task
@@ -19,15 +19,17 @@ from gzsl_bench.commands.runner import (
 from gzsl_bench.commands.session import Options, Session
 from gzsl_bench.errors import UsageError
 from gzsl_bench.execution.runs import Run
-from gzsl_bench.files import write_text
+from gzsl_bench.files import publish
 from gzsl_bench.fitting.assessment import Assessment
 from gzsl_bench.fitting.sizing import prepared
-from gzsl_bench.plan import Names
+from gzsl_bench.plan import Methods, Names
 from gzsl_bench.protocol.evaluation import refitted, validate
 from gzsl_bench.registry import Registry
 from gzsl_bench.report import figures
 from gzsl_bench.report.ablation import ablation_sheet
 from gzsl_bench.report.formats import as_text, table_files
+from gzsl_bench.report.inherited import adopt_ablations
+from gzsl_bench.report.sensitivity import sensitivity_plots
 from gzsl_bench.report.sheet import Sheet
 from gzsl_bench.suite import Grid
 
@@ -37,6 +39,8 @@ _FIGURE_ROWS = 1500
 
 @dataclass
 class Ablations:
+    """What `ablate` made: its tables, its runs, and the files that it wrote."""
+
     sheets: list[Sheet]
     results: Results
     files: list[Path] = field(default_factory=list)
@@ -51,10 +55,10 @@ def ablate(
     *,
     vary: Sequence[str] = (),
     task: Task = "gzsl",
-    scorer: str | None = None,
-    segmenter: str | None = None,
-    embedder: str | None = None,
-    augment: str | None = None,
+    scorer: Methods = None,
+    segmenter: Methods = None,
+    embedder: Methods = None,
+    augment: Methods = None,
     settings: Mapping[str, object] | None = None,
     seed: int = 0,
     seeds: int = 1,
@@ -68,10 +72,21 @@ def ablate(
 ) -> Ablations:
     """The named ablations (by default all), or one pipeline with roles or settings to `vary`.
 
-    With `out`, the records go there, and the tables and figures to its folder `ablations`.
+    Args:
+        names: Registered ablations, such as "dong-3".
+        vary: Each is `ROLE=NAMES`, `ROLE.SETTING=VALUES`, or `ROLE.SETTING` for its search
+            space. Several multiply. The pipeline to vary is named as for `run`.
+        out: A folder for the records. Tables and figures go to its folder `ablations`.
+
+    The other arguments are those of `run`.
+
+    Example:
+        print(gzsl_bench.ablate(embedder="dm", vary=["embedder.ridge=0.1,1,10"], out="results"))
     """
     check_repeats(seeds, splits, inside_trainval)
-    base = Grid(task, scorer, segmenter, embedder, augment, dict(settings or {}))
+    methods: list[Any] = [scorer, segmenter, embedder, augment]
+    base = Grid(task, *methods, set=dict(settings or {}))
+    vary = [vary] if isinstance(vary, str) else vary
     if (names and vary) or (base != Grid() and not vary):
         raise UsageError("name one of the papers' ablations, or give a pipeline and --vary")
     with Session(**options) as session:
@@ -81,26 +96,29 @@ def ablate(
         variants = [ablation_pipelines(study, session.registry) for study in studies]
         pipelines = {(p.task, p.name): p for v in variants for row in v.values() for p in row}
         runs = [Run(p, seed + n, validation_only) for n in range(seeds) for p in pipelines.values()]
-        folder = None if out is None else Path(out).expanduser() / "ablations"
-        written = []
+        files: dict[str, str | bytes] = {}
         for source in dataset_sources(dataset, session):
             with session.recording_failure("data"):
                 given = session.load(source, features, semantics, needs_semantics=False)
                 for drawn in class_splits(given, splits, inside_trainval):
                     session.run(drawn, runs, out)
-                if folder is None or validation_only or splits:
+                if out is None or validation_only or splits:
                     continue
                 for study in studies:
                     with session.recording_failure(f"{given.name}: figure of {study.name}"):
-                        written += draw(study, given, session, folder, seed)
+                        files |= draw(study, given, session, seed)
     records = session.results.records
     sheets = [ablation_sheet(s, v, records) for s, v in zip(studies, variants, strict=True)]
-    if folder is not None:
-        for sheet in sheets:
-            for name, text in table_files(sheet.name, "Ablation", [sheet]).items():
-                write_text(folder / name, text)
-                written.append(folder / name)
-    return Ablations(sheets, session.results, written)
+    if out is None or not records:
+        return Ablations(sheets, session.results)
+    for sheet in sheets:
+        files |= table_files(sheet.name, "Ablation", [sheet])
+    if vary:
+        files |= sensitivity_plots(variants[0], records)
+    folder = Path(out).expanduser() / "ablations"
+    adopt_ablations(folder)
+    publish(folder, files)
+    return Ablations(sheets, session.results, [folder / name for name in files])
 
 
 def _named(names: Names, registry: Registry) -> Sequence[Ablation]:
@@ -110,13 +128,10 @@ def _named(names: Names, registry: Registry) -> Sequence[Ablation]:
     return [named_ablation(name, registry) for name in dict.fromkeys(listed)]
 
 
-def draw(
-    study: Ablation, dataset: Dataset, session: Session, folder: Path, seed: int = 0
-) -> list[Path]:
-    """The ablation's figure, if it has one. Its stages come from the cache."""
+def draw(study: Ablation, dataset: Dataset, session: Session, seed: int = 0) -> dict[str, bytes]:
+    """The ablation's figure, if it has one, by its file's name. Its stages come from the cache."""
     if study.figure is None:
-        return []
-    path = folder / figures.figure_file(study.figure, dataset.name)
+        return {}
     context = session.context(dataset)
     splits = context.splits(seed)
     rows = {label: row[0] for label, row in ablation_pipelines(study, session.registry).items()}
@@ -135,11 +150,11 @@ def draw(
     first, *_, last = rows
     if study.figure == "domains":
         sample = dataset.features[splits.test.batch_rows[:_FIGURE_ROWS]]
-        figures.draw_domains(sample, tested(first)[1], path)
+        picture = figures.draw_domains(sample, tested(first)[1])
     elif study.figure == "temperature":
         chosen = tested(last)[2]
         temperatures = 1.0, _PAPERS_TEMPERATURE if chosen == 1 else chosen
-        figures.draw_temperature({t: tested(last, t)[:2] for t in temperatures}, path)
+        picture = figures.draw_temperature({t: tested(last, t)[:2] for t in temperatures})
     else:
-        figures.draw_distances({label: tested(label)[1] for label in rows}, path)
-    return [path]
+        picture = figures.draw_distances({label: tested(label)[1] for label in rows})
+    return {figures.figure_file(study.figure, dataset.name): picture}

@@ -1,35 +1,33 @@
 """Runs what a suite lacks, and renders its leaderboard."""
 
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Unpack
 
-from gzsl_bench.ablations import ablation_pipelines, named_ablation
-from gzsl_bench.api import Dataset
-from gzsl_bench.commands.ablate import draw
 from gzsl_bench.commands.datasets import PathLike
-from gzsl_bench.commands.session import Options, Results, Session, Skipped
+from gzsl_bench.commands.filling import Filler, planned
+from gzsl_bench.commands.lookup import Records, listed, sorted_out
+from gzsl_bench.commands.results import Results, Skipped
+from gzsl_bench.commands.session import Options, Session
 from gzsl_bench.errors import DataError, UsageError, unknown
-from gzsl_bench.execution.runs import Run
-from gzsl_bench.files import write_text
-from gzsl_bench.fitting.pipeline import ROLES, Pipeline
+from gzsl_bench.files import publish
 from gzsl_bench.plan import Names
-from gzsl_bench.registry import Registry
-from gzsl_bench.report.figures import figure_file
+from gzsl_bench.report import entries
 from gzsl_bench.report.formats import as_text
-from gzsl_bench.report.leaderboard import Layout, leaderboard_files, leaderboard_pages
-from gzsl_bench.report.ranking import Standards
+from gzsl_bench.report.inherited import adopt_boards
+from gzsl_bench.report.layout import Layout
+from gzsl_bench.report.leaderboard import leaderboard_files, leaderboard_pages
+from gzsl_bench.report.selection import Standards, installed_versions, named_alike, newest_forms
 from gzsl_bench.report.sheet import Sheet
 from gzsl_bench.store.loading import load_records
 from gzsl_bench.store.records import Record
-from gzsl_bench.suite import Scope, Suite, SuiteDataset, read_suite
-
-_TABLES_INDEX = "tables/.generated"
+from gzsl_bench.suite import Suite, SuiteDataset, read_suite
 
 
 @dataclass
 class Leaderboard:
+    """What `leaderboard` made. `str()` gives its tables."""
+
     sheets: list[Sheet]
     """The boards and ablations. The published figures are only in the files."""
     results: Results
@@ -45,154 +43,86 @@ class Leaderboard:
 def leaderboard(
     suite: PathLike | None = None,
     *,
-    records: Sequence[PathLike] = (),
+    records: Records = (),
     dataset: Names = None,
     render_only: bool = False,
     check: bool = False,
     out: PathLike | None = None,
     **options: Unpack[Options],
 ) -> Leaderboard:
-    """Rank a suite's records, and those in the folders `records`.
+    """Run what a suite lacks, rank the records, and write the tables and the site.
 
-    Everything goes to `out`, by default the suite's folder. `dataset` limits what is run.
+    Args:
+        suite: A suite file. Its records are in the folders `records` and `entries` beside it.
+        records: More to rank: folders, files, records, or the results of a run.
+        dataset: Run only on these of the suite's datasets or groups.
+        render_only: Run nothing.
+        check: Run and write nothing. `changed` then lists the files that are out of date.
+        out: Where everything goes: by default the suite's folder, or else `leaderboard`.
+        options: As for `run`.
+
+    Example:
+        print(gzsl_bench.leaderboard(records=gzsl_bench.run(embedder="gp,dm"), out="board"))
     """
     if suite is None and not records:
         raise UsageError("give a suite file, or --records DIR")
     home = Path("leaderboard") if suite is None else Path(suite).expanduser().parent
     content = Suite() if suite is None else read_suite(Path(suite).expanduser())
     folder = home if out is None else Path(out).expanduser()
-    own = folder / "records"
+    own = [] if suite is None else [home / "records", folder / "records"]
+    given, places = sorted_out(records)
 
-    def places() -> list[Path]:
-        of_suite = [p for p in (home / "records", own) if suite is not None and p.exists()]
-        given = [Path(place).expanduser() for place in records]
-        return list({place.resolve(): place for place in [*given, *of_suite]}.values())
+    def stored() -> tuple[list[Record], list[DataError]]:
+        return load_records(sorted_out([*places, *(p for p in own if p.exists())])[1])
 
     with Session(**options) as session:
-        planned = list(_planned(content, session.registry))
+        registry, results = session.registry, session.results
+        entrants, unusable = ([], []) if suite is None else entries.read_entrants(home, registry)
+        entered = {method for entrant in entrants for method in entrant.methods}
         standards = Standards(
-            installed_versions(session.registry),
-            {d.name.lower(): d.fingerprint for d in content.datasets if d.fingerprint},
-            {(pipeline.task, pipeline.name) for _, pipeline in planned},
+            {m: version for m, version in installed_versions(registry).items() if m not in entered},
+            declared={(p.task, p.name) for _, p in planned(content, registry)},
         )
-        found, damaged = load_records(places())
-        for entry in [] if render_only or check else _chosen(content, dataset):
-            with session.recording_failure(entry.name):
-                filler = _Filler(content, entry, home, folder, session)
-                standards = filler.fill(planned, found, standards)
-    if session.results.records:
-        found, damaged = load_records(places())
-    session.results.failed += [Skipped("skipped", error) for error in damaged]
-    if not any(record.metrics for record in found):
-        if session.results.failed:
-            return Leaderboard([], session.results, folder)
-        raise DataError(f"no record with test scores in {', '.join(map(str, places() or [own]))}")
+        given += [record for entrant in entrants for record in entrant.records]
+        found, damaged = stored()
+        filler = Filler(content, home, folder, session, standards, [*found, *given])
+        if not check:
+            adopt_boards(folder)
+        if not (render_only or check):
+            filler.fill(_chosen(content, dataset))
+    if results.records:
+        found, damaged = stored()
+    results.failed += [Skipped("skipped", error) for error in (*damaged, *unusable)]
+    found = [record for record in (*found, *given) if record.metrics]
+    if not found:
+        if results.failed or results.declined:
+            return Leaderboard([], results, folder)
+        where = ", ".join(map(str, places or own[:1])) or "what was given"
+        raise DataError(f"no record with test scores in {where}")
 
-    layout = Layout(
-        content, home.resolve().name, standards, session.registry, places(), folder / "site"
-    )
-    pages = leaderboard_pages(found, layout)
-    changed = _publish(leaderboard_files(content, pages), folder, check)
-    sheets = [page.sheet for page in pages if page.section != "Published"]
-    return Leaderboard(sheets, session.results, folder, changed)
-
-
-def installed_versions(registry: Registry) -> dict[tuple[str, str], int]:
-    return {
-        (role, entry.name): entry.item.version
-        for role in ROLES
-        for entry in registry.entries("embedder" if role == "augment" else role)
+    # Where the suite states no fingerprint and the data was not read, the newest record's is right.
+    forms = newest_forms(found) | filler.fingerprints
+    names = {
+        fingerprint: entry.name
+        for entry in reversed(content.datasets)
+        if (fingerprint := entry.fingerprint or forms.get(entry.name.lower()))
     }
-
-
-def _planned(suite: Suite, registry: Registry) -> Iterator[tuple[Scope, Pipeline]]:
-    for grid in suite.runs:
-        yield from ((grid, pipeline) for pipeline in grid.pipelines(registry))
-    for study in suite.ablations:
-        for row in ablation_pipelines(named_ablation(study.name, registry), registry).values():
-            yield from ((study, pipeline) for pipeline in row)
+    standards = replace(standards, fingerprints={n.lower(): f for f, n in names.items()})
+    folders = [*places, *own, *(home / entries.FOLDER / e.name / "records" for e in entrants)]
+    layout = Layout(
+        content, home.resolve().name, standards, registry, folders, folder / "site", entrants
+    )
+    pages = leaderboard_pages(named_alike(found, names), layout)
+    files = leaderboard_files(pages, layout)
+    changed = publish(folder, files, outdated=lambda name: name.startswith("tables/"), check=check)
+    return Leaderboard([page.sheet for page in pages], results, folder, changed)
 
 
 def _chosen(suite: Suite, names: Names) -> list[SuiteDataset]:
-    listed = names.split(",") if isinstance(names, str) else names
     chosen = []
-    for name in listed or [dataset.name for dataset in suite.datasets]:
-        if (entry := suite.dataset(name.strip())) is None:
-            raise unknown("dataset of the suite", name, (d.name for d in suite.datasets))
+    for name in suite.members(listed(names)):
+        if (entry := suite.dataset(name)) is None:
+            known = (part.name for part in (*suite.datasets, *suite.groups))
+            raise unknown("dataset of the suite", name, known)
         chosen.append(entry)
-    return chosen
-
-
-@dataclass
-class _Filler:
-    """Completes one dataset's part of a suite. The data is read only if something is lacking."""
-
-    suite: Suite
-    entry: SuiteDataset
-    home: Path
-    folder: Path
-    session: Session
-
-    def fill(
-        self, planned: Sequence[tuple[Scope, Pipeline]], found: list[Record], standards: Standards
-    ) -> Standards:
-        """Returns the standards, with the data's fingerprint if the suite did not state it."""
-        name, data = self.entry.name, None
-        if self.entry.fingerprint is None:
-            data = self._load()
-            known = {**standards.fingerprints, name.lower(): data.fingerprint}
-            standards = replace(standards, fingerprints=known)
-        wanted = {
-            (pipeline.task, pipeline.name, seed): Run(pipeline, seed)
-            for scope, pipeline in planned
-            for seed in range(scope.seeds * scope.covers(name))
-        }
-        for record in found:
-            current = record.metrics and not record.redraw and not standards.staleness(record)
-            if current and record.dataset.lower() == name.lower():
-                wanted.pop((record.task, record.pipeline, record.seed), None)
-        site = self.folder / "site"
-        undrawn = [
-            study
-            for study in (named_ablation(s.name, self.session.registry) for s in self.suite.ablations if name in s.figures)
-            if study.figure and not (site / figure_file(study.figure, name)).is_file()
-        ]
-        if wanted or undrawn:
-            data = data or self._load()
-            runs = sorted(wanted.values(), key=lambda run: run.seed)
-            self.session.run(data, runs, self.folder / "records")
-            for study in undrawn:
-                draw(study, data, self.session, site)
-        return standards
-
-    def _load(self) -> Dataset:
-        entry = self.entry
-        source = self.home / Path(entry.path).expanduser() if entry.path else entry.name
-        data = self.session.load(source, entry.features, entry.semantics, needs_semantics=False)
-        if entry.fingerprint not in (None, data.fingerprint):
-            raise DataError(
-                f"{entry.name} has the fingerprint {data.fingerprint}, not the suite's; "
-                "put that in the suite to rerun everything on this data"
-            )
-        data.name = entry.name
-        return data
-
-
-def _publish(files: dict[str, str], folder: Path, check: bool) -> list[Path]:
-    """An index lists the tables, so that an outdated one can go and no other file does."""
-    index = folder / _TABLES_INDEX
-    before = index.read_text("utf-8").splitlines() if index.is_file() else []
-    tables = sorted(Path(name).name for name in files if name.startswith("tables/"))
-    changed = []
-    for path in (index.with_name(Path(name).name) for name in before if name not in {*tables, ""}):
-        if path.is_file():
-            changed.append(path)
-            if not check:
-                path.unlink()
-    for name, text in (files | {_TABLES_INDEX: "\n".join([*tables, ""])}).items():
-        path = folder / name
-        if not path.is_file() or path.read_bytes() != text.encode():
-            changed.append(path)
-            if not check:
-                write_text(path, text)
-    return changed
+    return list(dict.fromkeys(chosen)) or suite.datasets

@@ -16,7 +16,8 @@ Unit = Literal["rows", "classes"]
 UNITS: tuple[Unit, ...] = get_args(Unit)
 LEVEL = 0.95
 RESAMPLES = 1000
-_BLOCK_CELLS = 2**23
+_BLOCK_CELLS = 2**20
+_EXACT = 2.0**50
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,7 @@ def resample(correct: Floats, class_rows: Ints, n_seen: int, unit: Unit) -> Resa
 
     With no seen rows, as in the conventional task, the score is the unseen accuracy.
     """
+    correct = correct.astype(np.float64)
     n_seen = int(np.count_nonzero(class_rows[:n_seen]))
     sizes = class_rows[class_rows > 0]
     sides = np.array([n_seen, len(sizes) - n_seen])
@@ -48,21 +50,25 @@ def resample(correct: Floats, class_rows: Ints, n_seen: int, unit: Unit) -> Resa
     else:
         units = np.add.reduceat(correct, np.cumsum(sizes) - sizes) / sizes[:, None]
         strata, boundary, freedom = sides, n_seen, int(sides.min()) - 1
+    draws = np.maximum(strata - 1, 1)
+    # What one draw of a unit adds to its side's accuracy. These are rounded to multiples of one
+    # power of two, so their sums are exact, in whatever order a processor or its threads add them.
+    in_side = np.repeat(sides, sides) if unit == "rows" else 1
+    shares = np.round(units / np.repeat(draws * in_side, strata)[:, None] * _EXACT) / _EXACT
     blocks = []
-    for weights in _weights(strata):
-        unseen = weights[:, boundary:] @ units[boundary:] / weights[0, boundary:].sum()
+    for times in _times_drawn(strata, draws):
+        unseen = times[:, boundary:] @ shares[boundary:]
         if not n_seen:
             blocks.append(100 * unseen)
             continue
-        seen = weights[:, :boundary] @ units[:boundary] / weights[0, :boundary].sum()
+        seen = times[:, :boundary] @ shares[:boundary]
         blocks.append(200 * seen * unseen / np.maximum(seen + unseen, 1e-12))
-    return Resampled(np.concatenate(blocks, dtype=np.float64), freedom)
+    return Resampled(np.concatenate(blocks), freedom)
 
 
-def _weights(strata: Ints) -> Iterator[Floats]:
-    """Blocks of resamples × units, in which each stratum's weights sum to 1."""
-    rng = np.random.default_rng(0)
-    draws, total = np.maximum(strata - 1, 1), int(strata.sum())
+def _times_drawn(strata: Ints, draws: Ints) -> Iterator[Floats]:
+    """Blocks of resamples × units."""
+    rng, total = np.random.default_rng(0), int(strata.sum())
     starts, spans = (np.repeat(values, draws) for values in (np.cumsum(strata) - strata, strata))
     size = max(_BLOCK_CELLS // total, 1)
     for done in range(0, RESAMPLES, size):
@@ -70,4 +76,4 @@ def _weights(strata: Ints) -> Iterator[Floats]:
         drawn = starts + (rng.random((count, len(spans))) * spans).astype(int)
         drawn += total * np.arange(count)[:, None]
         times = np.bincount(drawn.ravel(), minlength=count * total).reshape(count, total)
-        yield np.divide(times, np.repeat(draws, strata), dtype=np.float32)
+        yield times.astype(np.float64)

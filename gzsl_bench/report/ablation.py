@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from gzsl_bench.api import Ablation
-from gzsl_bench.api import Task
+from gzsl_bench.api import Ablation, Task
 from gzsl_bench.fitting.pipeline import Pipeline
+from gzsl_bench.report.references import table_named_in
 from gzsl_bench.report.sheet import Cell, Figure, Sheet, grouped
 from gzsl_bench.report.table import data_key, data_title, mean_of
 from gzsl_bench.store.records import Record
@@ -12,6 +12,7 @@ from gzsl_bench.store.records import Record
 _METRICS: dict[Task, tuple[str, ...]] = {
     "gzsl": ("U", "S", "H"),
     "open-set": ("open_f1", "open_f1_rows", "auroc"),
+    "zsl": ("zsl",),
 }
 
 
@@ -26,7 +27,9 @@ def ablation_sheet(
     for members in grouped(relevant, lambda record: (record.dataset, data_key(record))).values():
         runs_of = grouped(members, lambda record: (record.task, record.pipeline))
         title = data_title(members[0])
-        rows = sections[title + f", {data_key(members[0])}" * (title in sections)] = []
+        if title in sections:
+            title += f", {data_key(members[0])}"
+        rows = sections[title] = []
         for label, pipelines in variants.items():
             found = [runs_of.get((pipeline.task, pipeline.name), []) for pipeline in pipelines]
             figures = [
@@ -38,9 +41,12 @@ def ablation_sheet(
                 [label, *figures, Figure(min(map(len, found)), digits=0), pipelines[0].name]
             )
     stage = "validation" if relevant and not relevant[0].metrics else "test"
+    title = ablation.summary
+    if table_named_in(title):
+        title = f"Our rerun of {title}"
     return Sheet(
         f"ablation-{ablation.name}",
-        f"{ablation.summary} ({stage} scores in %)",
+        f"{title} ({stage} scores in %)",
         ["variant", *(metric for task in tasks for metric in _METRICS[task]), "runs", "pipeline"],
         sections,
     )

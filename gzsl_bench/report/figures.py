@@ -1,13 +1,13 @@
-"""The papers' figures, drawn from a run's rows."""
+"""The papers' figures, drawn from a run's rows, as PNG images."""
 
 from collections.abc import Mapping
-from pathlib import Path
+from io import BytesIO
 from typing import Any
 
 import numpy as np
 
 from gzsl_bench.api import Domain, Floats, Outcome
-from gzsl_bench.files import safe_name, write_atomically
+from gzsl_bench.files import safe_name
 from gzsl_bench.fitting.assessment import Assessment
 from gzsl_bench.protocol.metrics import sweep
 
@@ -34,8 +34,15 @@ def _panels(count: int, **shared: bool) -> tuple[Any, Any]:
     return figure, axes
 
 
-def _save(figure: Any, path: Path) -> None:
-    write_atomically(path, lambda file: figure.savefig(file, format="png", dpi=100))
+def literal(text: str) -> str:
+    """Matplotlib would read the text between two dollar signs as a formula."""
+    return text.replace("$", r"\$")
+
+
+def image(figure: Any, kind: str = "png", dpi: int = 100) -> bytes:
+    content = BytesIO()
+    figure.savefig(content, format=kind, dpi=dpi)
+    return content.getvalue()
 
 
 def _histograms(panel: Any, values: Floats, outcome: Outcome, bins: Floats) -> None:
@@ -48,7 +55,7 @@ def _histograms(panel: Any, values: Floats, outcome: Outcome, bins: Floats) -> N
     panel.legend(frameon=False)
 
 
-def draw_domains(features: Floats, outcome: Outcome, path: Path) -> None:
+def draw_domains(features: Floats, outcome: Outcome) -> bytes:
     """`features` are those of the batch's first rows, which are a random sample."""
     from sklearn.manifold import TSNE
 
@@ -65,10 +72,10 @@ def draw_domains(features: Floats, outcome: Outcome, path: Path) -> None:
             panel.scatter(*shown.T, s=9, color=colour, linewidths=0, label=label)
         panel.set(title=f"Rows of {side} classes", xticks=[], yticks=[])
         panel.legend(loc="upper center", bbox_to_anchor=(0.5, 0), ncols=3, frameon=False)
-    _save(figure, path)
+    return image(figure)
 
 
-def draw_temperature(runs: Mapping[float, tuple[Assessment, Outcome]], path: Path) -> None:
+def draw_temperature(runs: Mapping[float, tuple[Assessment, Outcome]]) -> bytes:
     figure, (roc, *panels) = _panels(1 + len(runs))
     for panel, colour, (temperature, (batch, outcome)) in zip(
         panels, ("black", _GREEN), runs.items(), strict=True
@@ -81,10 +88,10 @@ def draw_temperature(runs: Mapping[float, tuple[Assessment, Outcome]], path: Pat
         panel.set(title=label.capitalize(), xlabel="confidence")
     roc.set(title="ROC curve", xlabel="seen rows called novel, %", ylabel="unseen rows found, %")
     roc.legend(frameon=False, fontsize="small")
-    _save(figure, path)
+    return image(figure)
 
 
-def draw_distances(outcomes: Mapping[str, Outcome], path: Path) -> None:
+def draw_distances(outcomes: Mapping[str, Outcome]) -> bytes:
     """Under stacking, a distance embedder's novelty is log(d²seen / d²unseen) plus the offset."""
     figure, axes = _panels(len(outcomes), sharex=True, sharey=True)
     values = np.concatenate([outcome.novelty for outcome in outcomes.values()])
@@ -94,4 +101,4 @@ def draw_distances(outcomes: Mapping[str, Outcome], path: Path) -> None:
         _histograms(panel, outcome.novelty, outcome, bins)
         panel.axvline(0, color="black", linewidth=1)
         panel.set(title=label, xlabel="log(d² to seen / d² to unseen)")
-    _save(figure, path)
+    return image(figure)

@@ -19,14 +19,18 @@ _LATEX = {
     "|": r"\textbar{}",
     "±": r"$\pm$",
     "×": r"$\times$",
+    "²": r"$^2$",
+    "–": "--",
+    "—": "---",
+    "’": "'",
 }
 _PREAMBLE = r"""\documentclass{article}
-\usepackage[landscape,margin=12mm]{geometry}
+\usepackage[a3paper,landscape,margin=12mm]{geometry}
 \usepackage{booktabs,longtable}
 \setlength{\tabcolsep}{4pt}
 \setlength{\parindent}{0pt}
 \begin{document}
-\scriptsize"""
+\small"""
 
 
 def plain(cell: Cell) -> str:
@@ -45,26 +49,32 @@ def as_text(sheets: Iterable[Sheet]) -> str:
         table = iter(tabulate(rows, header, colalign=alignment, disable_numparse=True).split("\n"))
         lines = [plain(sheet.title), next(table), next(table)]
         for heading, members in sheet.sections.items():
-            lines += [f"{plain(heading)}:"] * bool(heading) + [next(table) for _ in members]
+            if heading:
+                lines.append(f"{plain(heading)}:")
+            lines += [next(table) for _ in members]
         blocks.append("\n".join([*lines, *map(plain, sheet.notes)]))
     return "\n\n".join(blocks)
 
 
-def _markdown(cell: Cell) -> str:
+def markdown_text(cell: Cell) -> str:
     text = re.sub(r"([\\`*_\[\]|~$#])", r"\\\1", plain(cell))
     return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
 
 
 def as_markdown(title: str, sheets: Iterable[Sheet], about: Sequence[str] = ()) -> str:
-    blocks = [f"# {_markdown(title)}", *map(_markdown, about)]
+    blocks = [f"# {markdown_text(title)}", *map(markdown_text, about)]
     for sheet in sheets:
-        blocks.append(f"## {_markdown(sheet.title)}")
+        blocks.append(f"## {markdown_text(sheet.title)}")
         rule = ["---:" if numeric else "---" for numeric in sheet.numeric]
         for heading, rows in sheet.sections.items():
-            cells = [map(_markdown, sheet.header), rule, *(map(_markdown, row) for row in rows)]
+            cells = [
+                map(markdown_text, sheet.header),
+                rule,
+                *(map(markdown_text, row) for row in rows),
+            ]
             table = "\n".join(f"| {' | '.join(row)} |" for row in cells)
-            blocks += [f"### {_markdown(heading)}"] * bool(heading) + [table]
-        blocks += map(_markdown, sheet.notes)
+            blocks += [f"### {markdown_text(heading)}", table] if heading else [table]
+        blocks += map(markdown_text, sheet.notes)
     return "\n\n".join(blocks) + "\n"
 
 
@@ -83,20 +93,22 @@ def as_csv(sheet: Sheet) -> str:
     def cells(row: Sequence[Cell], spread_of: Callable[[Cell], str]) -> Iterator[str]:
         for cell, spread in zip(row, has_spread, strict=True):
             yield cell.parts()[0] if isinstance(cell, Figure) else text(cell)
-            yield from [spread_of(cell)] * spread
+            if spread:
+                yield spread_of(cell)
 
     def spread_of(cell: Cell) -> str:
         return "".join(cell.parts()[1:]) if isinstance(cell, Figure) else ""
 
-    out, has_headings = io.StringIO(), any(sheet.sections)
-    writer = csv.writer(out, lineterminator="\n")
-    writer.writerow([*["group"] * has_headings, *cells(sheet.header, lambda c: text(f"{c} sd"))])
+    lines = [["group", *cells(sheet.header, lambda name: text(f"{name} sd"))]]
     for heading, members in sheet.sections.items():
-        writer.writerows([*[text(heading)] * has_headings, *cells(r, spread_of)] for r in members)
+        lines += [[text(heading), *cells(row, spread_of)] for row in members]
+    out = io.StringIO()
+    writer = csv.writer(out, lineterminator="\n")
+    writer.writerows(lines if any(sheet.sections) else (line[1:] for line in lines))
     return out.getvalue()
 
 
-def _latex(cell: Cell) -> str:
+def latex_text(cell: Cell) -> str:
     def letter(mark: str) -> str:
         # Other letters stop pdflatex with its default fonts.
         printable = mark.isascii() or mark in "áàâäãåçéèêëíìîïñóòôöõøúùûüýßÁÀÄÅÇÉÑÖØÜ"
@@ -111,18 +123,19 @@ def _latex(cell: Cell) -> str:
 
 def as_latex(sheets: Iterable[Sheet]) -> str:
     def line(row: Sequence[Cell]) -> str:
-        return " & ".join(map(_latex, row)) + r" \\"
+        return " & ".join(map(latex_text, row)) + r" \\"
 
     lines = [_PREAMBLE]
     for sheet in sheets:
         columns = "".join("r" if numeric else "l" for numeric in sheet.numeric)
-        lines += ["", rf"\subsection*{{{_latex(sheet.title)}}}"]
+        lines += ["", rf"\subsection*{{{latex_text(sheet.title)}}}"]
         lines += [rf"\begin{{longtable}}[l]{{{columns}}}", r"\toprule", line(sheet.header)]
         lines.append(r"\endhead")
         for heading, rows in sheet.sections.items():
-            title = rf"\multicolumn{{{len(columns)}}}{{l}}{{\emph{{{_latex(heading)}}}}} \\"
-            lines += [r"\midrule", *[title] * bool(heading), *map(line, rows)]
-        lines += [r"\bottomrule", r"\end{longtable}", *(f"{_latex(n)}\n" for n in sheet.notes)]
+            title = rf"\multicolumn{{{len(columns)}}}{{l}}{{\emph{{{latex_text(heading)}}}}} \\"
+            lines += [r"\midrule", title] if heading else [r"\midrule"]
+            lines += map(line, rows)
+        lines += [r"\bottomrule", r"\end{longtable}", *(f"{latex_text(n)}\n" for n in sheet.notes)]
     return "\n".join([*lines, r"\end{document}", ""])
 
 

@@ -1,5 +1,4 @@
 import csv
-import shlex
 import shutil
 import subprocess
 from dataclasses import replace
@@ -8,10 +7,7 @@ from pathlib import Path
 import pytest
 
 import gzsl_bench
-from gzsl_bench.report.ranking import Entry
 from gzsl_bench.report.references import reference_sheets
-from gzsl_bench.report.site import command
-from tests.helpers import stored_results
 
 SUITE = """
 [[datasets]]
@@ -109,13 +105,6 @@ def test_a_damaged_record_is_named_and_skipped(damage, records, saved, cli):
     first.write_text(damage(first.read_text()))
     done = cli("leaderboard --records records")
     assert (done.status, first.name in done.err, "eszsl" in done.out) == (1, True, True)
-
-
-def test_a_rows_command_reproduces_it(cli):
-    cli("--dataset synthetic --scorer knn --set scorer.k=2 --seed 1 --seeds 2 --out first")
-    runs = [gzsl_bench.load_record(path) for path in sorted(Path("first").rglob("*.json"))]
-    cli(shlex.join(shlex.split(command(Entry(runs), "synthetic"))[1:]) + " --out second")
-    assert stored_results("first") == stored_results("second")
 
 
 def test_names_stay_text_in_markdown_and_csv(hostile):

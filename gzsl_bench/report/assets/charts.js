@@ -1,77 +1,58 @@
-// Elements are built node by node, so that no name from a record is ever parsed as HTML.
-function fill(node, attributes, children) {
-  for (const [name, value] of Object.entries(attributes)) {
-    if (name.startsWith("on")) node[name] = value;
-    else if (value !== null) node.setAttribute(name, value);
-  }
-  for (const child of children.flat()) node.append(child);
-  return node;
-}
-const html = (tag, attributes = {}, ...children) =>
-  fill(document.createElement(tag), attributes, children);
-const svg = (tag, attributes = {}, ...children) =>
-  fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
-
-const COLOURS = ["#2a78d6", "#e6731f", "#1a9e77", "#b5519e", "#b89b00", "#7a8594"];
+const COLOURS = ["#2a6fdb", "#e6731f", "#1a9e77", "#b5519e", "#a88c00", "#7a8594"];
+// Each later curve is thinner and dashed otherwise, so that equal curves all show.
+const STROKES = [[5, null], [3, "9 5"], [2.2, "2 5"], [1.8, "14 4 2 4"], [1.5, "5 9"], [1.2, null]];
 const PERCENT = [0, 20, 40, 60, 80, 100];
-const BOX = { left: 44, right: 346, top: 10, bottom: 222 };
 
-function chart(title, across, up, draw, legend = []) {
+// An axis has a title and ticks, and may have `log`, `range` and `marks` (place and text).
+function frame(title, across, up, [width, height], draw) {
+  const box = { left: 44, right: width - 14, top: 10, bottom: height - 38 };
   const scale = (axis, from, to) => {
     const warp = axis.log ? Math.log : Number;
-    const [low, high] = [warp(axis.ticks[0]), warp(axis.ticks.at(-1))];
+    const [low, high] = (axis.range ?? [axis.ticks[0], axis.ticks.at(-1)]).map((end) => warp(end));
     return (value) => +(from + ((warp(value) - low) / (high - low)) * (to - from)).toFixed(1);
   };
-  const x = scale(across, BOX.left, BOX.right);
-  const y = scale(up, BOX.bottom, BOX.top);
+  const x = scale(across, box.left, box.right);
+  const y = scale(up, box.bottom, box.top);
   const label = (text, attributes) => svg("text", { "text-anchor": "middle", ...attributes }, text);
-  const picture = svg(
-    "svg",
-    { viewBox: "0 0 360 260", role: "img", "aria-label": title },
-    up.ticks.flatMap((tick) => [
-      svg("line", { class: "grid", x1: BOX.left, x2: BOX.right, y1: y(tick), y2: y(tick) }),
-      label(tick, { x: BOX.left - 6, y: y(tick) + 4, "text-anchor": "end" }),
+  return svg("svg", { viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": title },
+    up.ticks.map((tick) => [
+      svg("line", { class: "grid", x1: box.left, x2: box.right, y1: y(tick), y2: y(tick) }),
+      label(tick, { x: box.left - 6, y: y(tick) + 4, "text-anchor": "end" }),
     ]),
     (across.marks ?? across.ticks.map((tick) => [tick, tick])).map(([at, text]) =>
-      label(text, { x: x(at), y: BOX.bottom + 15 })),
-    label(across.title, { x: (BOX.left + BOX.right) / 2, y: 255 }),
-    label(up.title, { transform: `translate(11 ${(BOX.top + BOX.bottom) / 2}) rotate(-90)` }),
-    draw(x, y),
-  );
-  const keys = legend.map((name, n) =>
-    html("span", {}, html("i", { style: `background:${COLOURS[n]}` }), name));
-  return html("figure", {}, html("h3", {}, title), picture, html("figcaption", { class: "legend" }, keys));
+      label(text, { x: x(at), y: box.bottom + 16 })),
+    label(across.title, { x: (box.left + box.right) / 2, y: height - 4 }),
+    label(up.title, { transform: `translate(11 ${(box.top + box.bottom) / 2}) rotate(-90)` }),
+    draw(x, y, box));
 }
 
-function curveCharts(named) {
+const swatch = (colour, kind = null) => html("i", { class: kind, style: `background:${colour}` });
+
+function chart(title, across, up, draw, legend = []) {
+  return html("figure", {}, html("h4", {}, title), frame(title, across, up, [340, 240], draw),
+    html("figcaption", { class: "legend" }, legend.map((name, n) => html("span", {}, swatch(COLOURS[n]), name))));
+}
+
+function stroke(n) {
+  const [width, dashes] = STROKES[n];
+  return { fill: "none", stroke: COLOURS[n], "stroke-width": width, "stroke-dasharray": dashes };
+}
+
+function curveCharts(rows) {
   const plot = (title, [across, acrossTitle], [up, upTitle]) =>
     chart(title, { ticks: PERCENT, title: acrossTitle }, { ticks: PERCENT, title: upTitle },
-      (x, y) => named.map(([name, curves], n) => svg("polyline", {
+      (x, y) => rows.map(({ name, curves }, n) => svg("polyline", {
         points: curves[across].map((value, i) => `${x(value)},${y(curves[up][i])}`).join(" "),
-        fill: "none", stroke: COLOURS[n], "stroke-width": 2,
-      }, svg("title", {}, name))),
-      named.length > 1 ? named.map(([name]) => name) : []);
-  const all = (key) => named.length && named.every(([, curves]) => curves[key]);
+        ...stroke(n), ...(rows.length === 1 ? { "stroke-width": 2.5 } : {}),
+      }, svg("title", {}, name))));
+  const all = (key) => rows.every(({ curves }) => curves?.[key]);
   if (!["seen_correct", "seen_rejected", "unseen_rejected"].every(all)) return [];
-  const seen = ["seen_correct", "seen accuracy, %"];
   const found = ["unseen_rejected", "unseen rows called novel, %"];
+  const traded = all("unseen_correct") ? ["unseen_correct", "unseen accuracy, %"] : found;
   return [
-    plot("Seen-unseen curve", all("unseen_correct") ? ["unseen_correct", "unseen accuracy, %"] : found, seen),
+    plot("Seen-unseen curve", traded, ["seen_correct", "seen accuracy, %"]),
     plot("ROC curve", ["seen_rejected", "seen rows called novel, %"], found),
   ];
-}
-
-function timeChart(points, objective, groups) {
-  const seconds = points.map((point) => Math.max(point.seconds, 0.1));
-  const first = Math.floor(Math.log10(seconds.reduce((a, b) => Math.min(a, b))));
-  const last = Math.max(Math.ceil(Math.log10(seconds.reduce((a, b) => Math.max(a, b)))), first + 1);
-  const ticks = Array.from({ length: last - first + 1 }, (_, n) => +(10 ** (first + n)).toPrecision(1));
-  return chart("Accuracy against time", { ticks, log: true, title: "seconds to tune and fit" },
-    { ticks: PERCENT, title: `${objective}, %` },
-    (x, y) => points.map((point, n) => svg("circle", {
-      cx: x(seconds[n]), cy: y(point.score), r: 4, opacity: 0.75, fill: COLOURS[point.group],
-    }, svg("title", {}, `${point.name}: ${point.score} in ${point.seconds} s`))),
-    groups);
 }
 
 function bar(x, y, [from, to], [low, high], colour, title) {
@@ -81,9 +62,10 @@ function bar(x, y, [from, to], [low, high], colour, title) {
 }
 
 function routingChart(shares) {
+  if (!shares.some(Boolean)) return null;
   const domains = ["seen", "uncertain", "unseen"];
   const across = { ticks: [0, 2], marks: [[0.5, "seen rows"], [1.5, "unseen rows"]], title: "" };
-  return chart("Domain routing", across, { ticks: PERCENT, title: "sent to each domain, %" },
+  return chart("Where the segmenter sent rows", across, { ticks: PERCENT, title: "share of rows, %" },
     (x, y) => shares.map((share, n) => {
       const side = Math.floor(n / 3);
       const low = shares.slice(3 * side, n).reduce((a, b) => a + b, 0);
