@@ -1,3 +1,4 @@
+# No job here installs an entrant's plugin: entries are ranked from their records alone.
 name: Test and publish
 
 on:
@@ -16,12 +17,34 @@ jobs:
   test:
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v7
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@v7
         with:
           python-version: "3.11"
       - run: bash .ci/run
 
+  test-elsewhere:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [macos-latest, windows-latest]
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 90
+    env:
+      PYTHONUTF8: "1"
+    steps:
+      - uses: actions/checkout@v7
+        with:
+          persist-credentials: false
+      - uses: ./.github/actions/install
+        with:
+          extras: test
+      - run: pytest
+
+  # `rebuilt` is the open boards, made from the raw downloads and none of the committed records.
+  # `official` is the boards on the official ResNet-101 features.
   suite:
     if: github.event_name != 'pull_request'
     needs: test
@@ -29,39 +52,54 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        dataset: [cub, awa1, awa2, apy, sun, flo]
+        include:
+          - { board: rebuilt, dataset: banking77 }
+          - { board: rebuilt, dataset: clinc150 }
+          - { board: rebuilt, dataset: flowers102 }
+          - { board: rebuilt, dataset: caltech101 }
+          - { board: rebuilt, dataset: cifar100 }
+          - { board: official, dataset: cub }
+          - { board: official, dataset: awa1 }
+          - { board: official, dataset: awa2 }
+          - { board: official, dataset: apy }
+          - { board: official, dataset: sun }
+          - { board: official, dataset: flo }
     env:
+      BOARD: leaderboards/${{ matrix.board }}
       DATASET: ${{ matrix.dataset }}
+      GZSL_BENCH_DATA: data
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
+        with:
+          persist-credentials: false
       - uses: ./.github/actions/install
-      - uses: actions/cache@v4
+      - if: matrix.board == 'rebuilt'
+        run: install -D leaderboards/suite.toml "$BOARD/suite.toml"
+      - uses: actions/cache@v6
         with:
           path: data
-          key: data-${{ matrix.dataset }}
-      - run: gzsl-bench data fetch "$DATASET" --data-dir data
-      # Earlier records come back, so only what is missing or stale runs.
-      - uses: actions/cache/restore@v4
+          key: data-${{ matrix.dataset }}-${{ hashFiles('plugins/gzsl_methods/datasets/*') }}
+      - run: gzsl-bench data fetch "$DATASET"
+      # This job's earlier records come back, so only what is missing or stale runs.
+      - uses: actions/cache/restore@v6
         with:
-          path: leaderboards/official/records
+          path: ${{ env.BOARD }}/records
           key: records-${{ matrix.dataset }}-${{ github.run_id }}-${{ github.run_attempt }}
           restore-keys: records-${{ matrix.dataset }}-
-      - run: >-
-          gzsl-bench leaderboard leaderboards/official/suite.toml
-          --dataset "$DATASET" --data-dir data --jobs 2
-        timeout-minutes: 330
+      - run: gzsl-bench leaderboard "$BOARD/suite.toml" --dataset "$DATASET" --jobs 2
+        timeout-minutes: 300
       - if: always()
-        uses: actions/cache/save@v4
+        uses: actions/cache/save@v6
         with:
-          path: leaderboards/official/records
+          path: ${{ env.BOARD }}/records
           key: records-${{ matrix.dataset }}-${{ github.run_id }}-${{ github.run_attempt }}
       - if: always()
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v7
         with:
-          name: records-${{ matrix.dataset }}
+          name: ${{ matrix.board }}-${{ matrix.dataset }}
           path: |
-            leaderboards/official/records
-            !leaderboards/official/records/**/*.npz
+            ${{ env.BOARD }}/records
+            !${{ env.BOARD }}/records/**/*.npz
 
   publish:
     if: ${{ !cancelled() && needs.suite.result != 'skipped' }}
@@ -76,20 +114,34 @@ jobs:
       name: github-pages
       url: ${{ steps.deployment.outputs.page_url }}
     steps:
-      - uses: actions/checkout@v4
-      - uses: ./.github/actions/install
-      - uses: actions/download-artifact@v4
+      - uses: actions/checkout@v7
         with:
-          pattern: records-*
+          persist-credentials: false
+      - uses: ./.github/actions/install
+      - uses: actions/download-artifact@v8
+        with:
+          pattern: rebuilt-*
+          merge-multiple: true
+          path: leaderboards/rebuilt/records
+      - uses: actions/download-artifact@v8
+        with:
+          pattern: official-*
           merge-multiple: true
           path: leaderboards/official/records
-      - run: cp -r leaderboards/site pages
+      - run: |
+          gzsl-bench leaderboard --check
+          cp -r leaderboards/site pages
+      - if: hashFiles('leaderboards/rebuilt/records/**/*.json') != ''
+        run: |
+          cp leaderboards/suite.toml leaderboards/rebuilt/
+          gzsl-bench leaderboard leaderboards/rebuilt/suite.toml --render-only
+          cp -r leaderboards/rebuilt/site pages/rebuilt
       - if: hashFiles('leaderboards/official/records/**/*.json') != ''
         run: |
           gzsl-bench leaderboard leaderboards/official/suite.toml --render-only
           cp -r leaderboards/official/site pages/official
-      - uses: actions/upload-pages-artifact@v3
+      - uses: actions/upload-pages-artifact@v5
         with:
           path: pages
       - id: deployment
-        uses: actions/deploy-pages@v4
+        uses: actions/deploy-pages@v5
