@@ -34,7 +34,7 @@ def _staged(path: Path) -> Iterator[Path]:
     """Beside the destination, so that the rename is atomic. A link to it stays a link."""
     target = Path(os.path.realpath(path))
     target.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=PARTIAL, dir=target.parent) as scratch:
+    with TemporaryDirectory("", PARTIAL, target.parent, ignore_cleanup_errors=True) as scratch:
         partial = Path(scratch, "partial")
         try:
             yield partial
