@@ -9,14 +9,19 @@ from gzsl_bench.api import Dataset, synthetic_dataset
 from gzsl_bench.commands.ablate import ablate
 from gzsl_bench.commands.audit import audit
 from gzsl_bench.commands.catalogue import catalogue
+from gzsl_bench.commands.cite import cite
 from gzsl_bench.commands.compare import compare
 from gzsl_bench.commands.datasets import export_split, load_dataset
 from gzsl_bench.commands.extract import encode, extract_dataset
 from gzsl_bench.commands.fetch import fetch
+from gzsl_bench.commands.inspection import inspect_record
 from gzsl_bench.commands.leaderboard import leaderboard
+from gzsl_bench.commands.models import fit, predict
+from gzsl_bench.commands.rerun import rerun
 from gzsl_bench.commands.results import Results
 from gzsl_bench.commands.runner import run
 from gzsl_bench.commands.session import stage_cache
+from gzsl_bench.commands.table import table
 from gzsl_bench.conformance.checks import assert_conforms, check
 from gzsl_bench.data.describe import describe_dataset
 from gzsl_bench.data.export import export_dataset
@@ -45,6 +50,7 @@ __all__ = [
     "audit",
     "catalogue",
     "check",
+    "cite",
     "compare",
     "describe_dataset",
     "encode",
@@ -52,15 +58,20 @@ __all__ = [
     "export_split",
     "extract_dataset",
     "fetch",
+    "fit",
     "import_dataset",
+    "inspect_record",
     "leaderboard",
     "load_dataset",
     "load_record",
     "new_plugin",
+    "predict",
+    "rerun",
     "results_table",
     "run",
     "stage_cache",
     "synthetic_dataset",
+    "table",
 ]
 
 

@@ -39,5 +39,7 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> UsageError:
     choices = sorted(known)
     nearest = get_close_matches(name, choices, n=1, cutoff=0.5)
     hint = f" Did you mean '{nearest[0]}'?" if nearest else ""
-    shown = ", ".join(choices[:_CHOICES_SHOWN]) + ", …" * (len(choices) > _CHOICES_SHOWN)
+    shown = ", ".join(choices[:_CHOICES_SHOWN])
+    if len(choices) > _CHOICES_SHOWN:
+        shown += ", …"
     return UsageError(f"unknown {kind} '{name}'.{hint} Choices: {shown or 'none'}.")

@@ -94,3 +94,9 @@ def stored_results(folder):
 def scores_of(results):
     """For runs with different numbers of threads, whose sums round differently."""
     return {name: record["metrics"]["H"] for name, record in results.items()}
+
+
+def calibration_error(confidence, correct, bins=15):
+    """The expected calibration error of the top label, in points."""
+    which = np.minimum((confidence * bins).astype(int), bins - 1)
+    return 100 * np.abs(np.bincount(which, confidence - correct)).sum() / len(which)

@@ -8,18 +8,16 @@ import click
 from click.core import ParameterSource
 
 import gzsl_bench
-from gzsl_bench.cli import config, console, options
+from gzsl_bench.cli import config, console, models, options, plugins, reports
 from gzsl_bench.cli.cache import cache
 from gzsl_bench.cli.data import data
-from gzsl_bench.cli.plugins import check, list_command, new_plugin
-from gzsl_bench.cli.reports import ablate, audit, compare, leaderboard
 from gzsl_bench.errors import GzslError, UsageError
 
 
 @click.group(
     invoke_without_command=True,
     context_settings={"help_option_names": ["-h", "--help"]},
-    commands=[ablate, audit, cache, check, compare, data, leaderboard, list_command, new_plugin],
+    commands=[cache, data, *models.COMMANDS, *plugins.COMMANDS, *reports.COMMANDS],
 )
 @options.pipeline
 @options.runs
@@ -60,6 +58,6 @@ def main() -> None:
     try:
         cli()
     except (GzslError, OSError, MemoryError) as error:
-        prefix = "out of memory: " * isinstance(error, MemoryError)
+        prefix = "out of memory: " if isinstance(error, MemoryError) else ""
         click.echo(f"error: {prefix}{error}", err=True)
         sys.exit(2 if isinstance(error, UsageError) else 1)

@@ -40,9 +40,7 @@ data_files = together(
         help="Reads STEM_splits.mat, or the matrix original_att. [default: att]",
     ),
 )
-pipeline = together(
-    click.option("--dataset", default=DEFAULT_DATASET, show_default=True, metavar="NAMES|DIR"),
-    click.option("--task", type=TASKS, default="gzsl", show_default=True),
+methods = together(
     click.option("--scorer", metavar="NAMES", help=f"{_LIST} [default: the segmenter's own]"),
     click.option("--segmenter", metavar="NAMES", help=_LIST),
     click.option("--embedder", metavar="NAMES", help=f"{_LIST} [default: the segmenter's own]"),
@@ -55,6 +53,11 @@ pipeline = together(
         help="Pin a setting instead of tuning it. The run is then unranked.",
     ),
     click.option("--seed", default=0, show_default=True, help="The first seed."),
+)
+pipeline = together(
+    click.option("--dataset", default=DEFAULT_DATASET, show_default=True, metavar="NAMES|DIR"),
+    click.option("--task", type=TASKS, default="gzsl", show_default=True),
+    methods,
     data_files,
 )
 runs = together(

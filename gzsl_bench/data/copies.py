@@ -12,7 +12,7 @@ from gzsl_bench.data.checks import Floats, Ints
 
 _NEAR = 0.5
 """Of the class's median distance."""
-_CHANCE = 0.01
+_CHANCE = 0.001
 """The share of rows that may have so near a neighbour by chance."""
 _COLUMN_CAP = 4.0
 _SAMPLE_ROWS, _SAMPLE_CLASSES = 24, 24
@@ -69,8 +69,8 @@ class _Ruler:
 
     def groups(self, features: Floats, rows: Ints) -> Ints:
         """For one class's rows, the position of the first of each one's copies."""
-        # In few dimensions, distinct rows come close by chance.
-        near = min(_NEAR, (_CHANCE / len(rows)) ** (1 / self.dimensions))
+        # In few dimensions, distinct rows come close by chance. This bounds that for Gaussian rows.
+        near = min(_NEAR, (_CHANCE / len(rows)) ** (1 / self.dimensions) / np.sqrt(np.e))
         points = features[rows] * self.weights
         points -= points.mean(axis=0)
         groups = numbered_by_first(_checksums(points))

@@ -51,6 +51,8 @@ class Dataset:
     note: str = ""
     """A caveat, printed under the dataset's tables."""
     class_names: list[str] | None = None
+    feature_names: list[str] | None = None
+    """The columns' names, by which a saved model finds them in new tables."""
     encoder: dict[str, Any] | None = None
     """How raw items became the rows, so that a saved model can encode new ones."""
     identity: dict[str, str] | None = None

@@ -120,7 +120,11 @@ def _class_folds(dataset: Dataset, rng: np.random.Generator) -> list[Ints]:
 
 
 def held_out(
-    labels: Ints, whole_classes: Ints, rng: np.random.Generator, groups: Ints | None = None
+    labels: Ints,
+    whole_classes: Ints,
+    rng: np.random.Generator,
+    groups: Ints | None = None,
+    share: float = HOLDOUT_SHARE,
 ) -> Mask:
     """All rows of `whole_classes`, and a share of every other class's that leaves it a row.
 
@@ -131,19 +135,19 @@ def held_out(
     labels = labels[rest]
     first = np.arange(len(rest)) if groups is None else numbered_by_first(groups[rest])
     spanning = np.isin(first, first[labels != labels[first]])
-    taken = _held_out_across_classes(labels, first, spanning, rng)
+    taken = _held_out_across_classes(labels, first, spanning, rng, share)
     for label in np.unique(labels[~spanning]):
         in_class = labels == label
         members = np.unique(first[in_class & ~spanning])
         stays = not taken[in_class & spanning].all()
-        count = min(max(round(HOLDOUT_SHARE * len(members)), 1), len(members) - (not stays))
+        count = min(max(round(share * len(members)), 1), len(members) - (not stays))
         taken[rng.choice(members, count, replace=False)] = True
     chosen[rest] = taken[first]
     return chosen
 
 
 def _held_out_across_classes(
-    labels: Ints, groups: Ints, spanning: Mask, rng: np.random.Generator
+    labels: Ints, groups: Ints, spanning: Mask, rng: np.random.Generator, share: float
 ) -> Mask:
     """A share of the groups that span classes, but none that would take a class's last rows."""
     taken = np.zeros(len(labels), bool)
@@ -152,7 +156,7 @@ def _held_out_across_classes(
     rows = np.flatnonzero(spanning)
     rows = rows[np.argsort(groups[rows], kind="stable")]
     members = np.split(rows, np.flatnonzero(np.diff(groups[rows])) + 1)
-    left, wanted = np.bincount(labels), max(round(HOLDOUT_SHARE * len(members)), 1)
+    left, wanted = np.bincount(labels), max(round(share * len(members)), 1)
     for number in rng.permutation(len(members)):
         classes, counts = np.unique(labels[members[number]], return_counts=True)
         if wanted and (left[classes] > counts).all():
@@ -162,11 +166,25 @@ def _held_out_across_classes(
 
 
 def _validation_split(final: Split, fold: int, played: Ints, rng: np.random.Generator) -> Split:
+    split = holding_out(final, fold, played, rng)
+    if split.n_seen < 2 or len(np.unique(split.batch_labels < split.n_seen)) < 2:
+        raise DataError(
+            f"{final.dataset.name}: too few trainval rows to validate on; it takes two classes to "
+            "train, and held-out rows of seen and of unseen classes. Copies, and the rows of one "
+            "group, count as one row"
+        )
+    return split
+
+
+def holding_out(
+    final: Split, fold: int, played: Ints, rng: np.random.Generator, share: float = HOLDOUT_SHARE
+) -> Split:
+    """The classes `played` become unseen, and a `share` of the others' rows joins their batch."""
     dataset, rows = final.dataset, final.train_rows
     labels = dataset.labels[rows]
     is_played = np.isin(labels, played)
     if dataset.holdout_rows is None:
-        in_batch = held_out(labels, played, rng, final.train_groups)
+        in_batch = held_out(labels, played, rng, final.train_groups, share)
         in_training = ~in_batch
     else:
         in_batch = np.isin(rows, dataset.holdout_rows)
@@ -174,12 +192,6 @@ def _validation_split(final: Split, fold: int, played: Ints, rng: np.random.Gene
         in_batch &= is_played | ~np.isin(final.train_groups, final.train_groups[in_training])
     seen = np.unique(labels[in_training])
     unseen = np.setdiff1d(labels[in_batch], seen)
-    if len(seen) < 2 or not len(unseen) or not np.isin(labels[in_batch], seen).any():
-        raise DataError(
-            f"{dataset.name}: too few trainval rows to validate on; it takes two classes to "
-            "train, and held-out rows of seen and of unseen classes. Copies, and the rows of one "
-            "group, count as one row"
-        )
     return replace(
         final,
         fold=fold,

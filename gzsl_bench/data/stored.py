@@ -19,7 +19,7 @@ _FEATURES, _OTHERS = "features.npy", "arrays.npz"
 _REQUIRED_ARRAYS = ("labels", "trainval_rows", "test_rows")
 _ARRAYS = (*_REQUIRED_ARRAYS, "semantics", "validation_classes", "holdout_rows", "groups")
 _TEXTS = ("features_name", "semantics_name", "note", "class_names")
-_SINCE_FORMAT_2 = ("shared_space", "encoder", "identity")
+_SINCE_FORMAT_2 = ("shared_space", "feature_names", "encoder", "identity")
 
 
 def store(

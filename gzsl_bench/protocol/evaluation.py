@@ -12,7 +12,7 @@ from gzsl_bench.fitting import guards
 from gzsl_bench.fitting.assessment import learns
 from gzsl_bench.fitting.context import Context
 from gzsl_bench.fitting.fitted import FittedPipeline, Fitter
-from gzsl_bench.fitting.outside import score_table
+from gzsl_bench.fitting.outside import score_table, scored_fold
 from gzsl_bench.fitting.pipeline import Choice, Pipeline
 from gzsl_bench.protocol import metrics
 from gzsl_bench.protocol.tuning import Tuned, candidates_of, tune
@@ -34,7 +34,9 @@ class Evaluation:
 
 
 def validation_for(pipeline: Pipeline, splits: Splits) -> list[Split]:
-    return splits.validation[: 1 if pipeline.generative or pipeline.outside else None]
+    if pipeline.outside and pipeline.embedder:
+        return [scored_fold(pipeline.embedder, splits)]
+    return splits.validation[:1] if pipeline.generative else splits.validation
 
 
 def validate(pipeline: Pipeline, splits: Splits, context: Context) -> Evaluation:

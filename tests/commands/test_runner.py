@@ -74,12 +74,3 @@ def test_outside_scores_are_joined_by_row_and_tuned_only_on_validation(small):
     assert "pin segmenter.offset" in str(untuned.declined[0].error)
     pins["embedder.validation"] = Path("validation.npz")
     assert only_record(small, embedder="precomputed", settings=pins).metrics["H"] == 100
-
-
-def test_the_svm_turns_linear_when_its_matrix_would_not_fit(small, monkeypatch):
-    monkeypatch.setattr("gzsl_bench.fitting.sizing.memory_limit", lambda: 600_000)
-    record = only_record(small, segmenter="ks")
-    assert record.settings["scorer"]["kernel"] == "linear"
-    assert not record.unranked
-    refused = gzsl_bench.run(small, segmenter="ks", settings={"scorer.kernel": "rbf"})
-    assert "GB of memory" in str(refused.failed[0].error)

@@ -32,14 +32,14 @@ def test_copies_are_found_whatever_one_columns_unit(small, noise, scale):
     rows = dataset.trainval_rows
     found = source_groups(features[rows], dataset.labels[rows])
     expected = numbered_by_first(originals[rows])
-    assert np.mean(found == found[expected]) > 0.98
-    assert len(set(found)) > 0.9 * len(set(expected))
+    assert np.mean(found == found[expected]) > 0.9
+    assert len(set(found)) > 0.97 * len(set(expected))
 
 
 @pytest.mark.parametrize("width", [1, 2, 5, 20, 300])
 def test_distinct_rows_are_rarely_joined_in_any_dimension(width):
     features = np.random.default_rng(width).normal(size=(1500, width)).astype(np.float32)
-    assert len(set(source_groups(features, np.arange(1500) % 5))) > 1450
+    assert len(set(source_groups(features, np.arange(1500) % 5))) > 1475
 
 
 def test_a_large_class_is_searched_in_parts_and_still_finds_its_copies(monkeypatch):

@@ -1,0 +1,86 @@
+"""Saved models: their speed, and on the open boards how far their probabilities can be trusted.
+
+Usage: python -m tests.speed.models [NAME ...]
+"""
+
+import subprocess
+import sys
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+import gzsl_bench
+from gzsl_bench import ZeroShotClassifier
+from gzsl_bench.api import NO_CLASS
+from gzsl_bench.data.splits import redrawn
+from tests.helpers import calibration_error
+from tests.speed.timing import best_of, main, report, run_command, timed
+
+OPEN = ("banking77", "clinc150", "flowers102", "caltech101", "cifar100")
+
+
+def speed():
+    for shape in ((1500, 100, 24, 8, 20), (22_500, 384, 112, 38, 384)):
+        with TemporaryDirectory() as scratch:
+            data, folder = (
+                gzsl_bench.synthetic_dataset(*shape, folder=f"{scratch}/set"),
+                f"{scratch}/m",
+            )
+            print(
+                f"With {shape[0]:,} rows of {shape[1]} features in {shape[2] + shape[3]} classes:"
+            )
+            report("fit", timed(gzsl_bench.fit, data, folder, cache=False)[0])
+            report("fit, as a command", run_command(f"fit {scratch}/set {folder}")[0])
+            script = f"import gzsl_bench; gzsl_bench.ZeroShotClassifier.load({folder!r})"
+            report(
+                "a new process that loads", timed(subprocess.run, [sys.executable, "-c", script])[0]
+            )
+            seconds, model = timed(ZeroShotClassifier.load, folder)
+            report("load", seconds)
+            rows = np.resize(data.features, (10_000, shape[1]))
+            report("10,000 labels", timed(model.predict, rows)[0])
+            report("their probabilities", timed(model.predict_proba, rows)[0])
+            print(
+                f"one label: {1e3 * best_of(50, lambda m=model, r=rows: m.predict(r[:1])):.2f} ms"
+            )
+            report("a new class", timed(model.add_classes, {"new": data.semantics[0]})[0])
+            np.save(f"{scratch}/rows.npy", rows)
+            report("predict, as a command", run_command(f"predict {folder} {scratch}/rows.npy")[0])
+
+
+def _trust(name, data):
+    with TemporaryDirectory() as folder:
+        gzsl_bench.fit(data, folder, false_rejects=0.05)
+        rejecting = ZeroShotClassifier.load(folder)
+        gzsl_bench.fit(data, folder)
+        model = ZeroShotClassifier.load(folder)
+    X, labels = data.features[data.test_rows], data.labels[data.test_rows]
+    in_scope, rejected = labels != NO_CLASS, rejecting.predict(X) == "novel"
+    probabilities = model.predict_proba(X[in_scope])
+    correct = model.classes_[probabilities.argmax(axis=1)] == np.take(
+        data.class_names, labels[in_scope]
+    )
+    confidence = probabilities.max(axis=1)
+    found = f", out of scope found {rejected[~in_scope].mean():.1%}" if not in_scope.all() else ""
+    print(
+        f"{name}: calibration error {calibration_error(confidence, correct):.1f} "
+        f"(confidence {confidence.mean():.1%}, accuracy {correct.mean():.1%}); "
+        f"asked for 5% false rejects: {rejected[in_scope].mean():.1%}{found}",
+        flush=True,
+    )
+
+
+def redraws():
+    """Inside trainval, for development."""
+    for name in OPEN:
+        for number in (1, 2):
+            _trust(name, redrawn(gzsl_bench.load_dataset(name), number, inside_trainval=True))
+
+
+def trust():
+    for name in OPEN:
+        _trust(name, gzsl_bench.load_dataset(name))
+
+
+if __name__ == "__main__":
+    main({f.__name__: f for f in (speed, redraws, trust)})
