@@ -10,17 +10,26 @@ from typing import Literal, Self
 import numpy as np
 
 from gzsl_bench.api import Embedder, Floats, Size, TrainingSet
-from gzsl_methods.common.classifier import log_softmax
-from gzsl_methods.common.geometry import pick
-from gzsl_methods.gp.combiner import Choices, among, fit_weights, shortlist
-from gzsl_methods.gp.cues import Cue, CueModel
-from gzsl_methods.gp.rows import Episode, Preparation, Sample, episodes
-from gzsl_methods.gp.seen import SEEN_LISTED, memory_needed
+from gzsl_methods.common.classifier import log_sum_exp
+from gzsl_methods.common.geometry import row_blocks
+from gzsl_methods.gp import CHECKED, CITATION
+from gzsl_methods.gp.cues import Cue, CueModel, Directions, Points
+from gzsl_methods.gp.episodes import Episode, episodes
+from gzsl_methods.gp.gate import Rehearsal, fit_gate, rehearse, weighted
+from gzsl_methods.gp.preparation import prepared, vector_units
+from gzsl_methods.gp.seen import memory_needed
 
-_UNSEEN_LISTED = 6
-_PRIOR_WEIGHT = 15.0
-_PRIOR_POWER = 1 / 3
-"""1 would maximise S + U. But H favours the weaker side, which is the one with more classes."""
+_CLOSENESS_WEIGHT = 15.0
+_PROBE_ROWS = 500
+
+
+@dataclass(frozen=True)
+class _Classes:
+    """All that depends on the class vectors alone."""
+
+    unseen_semantics: Floats
+    directions: list[Directions]
+    prototypes: Directions
 
 
 @dataclass
@@ -31,56 +40,82 @@ class Gp(Embedder):
     """A part to leave out, for ablations."""
 
     name = "gp"
-    citation = "gzsl-bench, docs/gp.md"
+    display_name = "GP"
+    citation = CITATION
+    checked = CHECKED
+    version = 2
 
     def memory(self, size: Size) -> int:
-        return memory_needed(size)
+        return memory_needed(size) + 24 * size.classes**2
 
     def fit(self, train: TrainingSet) -> Self:
-        self.prepare_ = Preparation.fit(train.features, roots=self.without != "roots")
-        whole = Sample.of(train.transformed(self.prepare_), train.labels)
-        self.model_, self.n_seen_ = CueModel(whole, train.semantics, train.seed), train.n_classes
-        self.names_ = list(self._cues(self.model_, whole.rows[:1], train.semantics[:1]))
-        prior = np.tile([_PRIOR_WEIGHT * (name == "cosine") for name in self.names_], 2)
-        rehearsed = [] if self.without == "episodes" else episodes(whole, train)
-        self.weights_ = fit_weights([self._choices(e, train) for e in rehearsed], prior)
+        self.prepare_, whole = prepared(train, roots=self.without != "roots")
+        self.vector_units_ = vector_units(train.semantics).astype(np.float32)
+        if train.shared_space:
+            # Some encoders have a few wide columns, and their cosine counts on them.
+            self.vector_units_[self.prepare_.units == 1] = 1
+        semantics = self.vectors(train.semantics)
+        played = [] if self.without == "episodes" else episodes(whole, train)
+        rehearsals = [self._rehearsal(episode, train, semantics) for episode in played]
+        self.model_ = CueModel(whole, semantics, train.shared_space, train.seed)
+        self.n_seen_, cues = train.n_classes, self.model_.directions(semantics[:0])
+        names = [name for name in (*cues, "exemplars") if name != self.without]
+        spread = 1.0
+        if "direct" in names:
+            probe = train.features[:: len(train.features) // _PROBE_ROWS + 1]
+            spread = float(cues["direct"].products(self.points(probe)).std()) or 1.0
+        self.weights_ = fit_gate(rehearsals, names, spread)
+        self.classes_: _Classes | None = None
         return self
 
-    def _cues(self, model: CueModel, rows: Floats, unseen: Floats) -> dict[str, Floats]:
-        cues = model.cues(rows, unseen)
-        kept = {name: cue for name, cue in cues.items() if self.without not in name.split()}
-        return kept | {"bias": np.ones(cues["cosine"].shape[1], np.float32)}
+    def _rehearsal(self, episode: Episode, train: TrainingSet, semantics: Floats) -> Rehearsal:
+        seen, unseen = np.split(semantics[episode.classes], [episode.n_seen])
+        model = CueModel(episode.sample, seen, train.shared_space, train.seed)
+        raw = train.features[episode.queries] / self.prepare_.units
+        points = model.points(episode.sample.rows[episode.queries], raw)
+        return rehearse(episode, model, points, unseen)
 
-    def _choices(self, episode: Episode, train: TrainingSet) -> Choices:
-        n_seen, semantics = len(episode.sample.means), train.semantics[episode.classes]
-        model = CueModel(episode.sample, semantics[:n_seen], train.seed)
-        cues = self._cues(model, episode.queries, semantics[n_seen:])
-        cosine = cues["cosine"]
-        seen, unseen = cosine[:, :n_seen], cosine[:, n_seen:]
-        listed = np.hstack(
-            [shortlist(seen, SEEN_LISTED), n_seen + shortlist(unseen, _UNSEEN_LISTED)]
-        )
-        values = np.stack(
-            [pick(np.broadcast_to(c, cosine.shape), listed) for c in cues.values()], 2
-        )
-        is_seen = (listed < n_seen)[..., None]
-        # Seen and unseen classes each have their own weight for every cue.
-        sided = np.concatenate([values * is_seen, values * ~is_seen], axis=2)
-        priors = _log_priors(n_seen, len(semantics))
-        return among(sided, priors, listed, episode.labels, episode.weights)
+    def vectors(self, semantics: Floats) -> Floats:
+        return np.divide(semantics, self.vector_units_, dtype=np.float32)
+
+    def points(self, features: Floats) -> Points:
+        raw = np.divide(features, self.prepare_.units, dtype=np.float32)
+        return self.model_.points(self.prepare_(features), raw)
 
     def score(self, features: Floats, semantics: Floats) -> Floats:
-        rows = self.prepare_(features)
-        cues = self._cues(self.model_, rows, semantics[self.n_seen_ :])
-        sides = [self.n_seen_, len(semantics) - self.n_seen_]
-        weights = self.weights_.reshape(2, -1).T.repeat(sides, axis=1).astype(np.float32)
-        scores = np.tile(_log_priors(self.n_seen_, len(semantics)), (len(rows), 1))
-        for weight, cue in zip(weights, cues.values(), strict=True):
-            scores += weight * cue
-        return log_softmax(scores)
+        """Log-posteriors, each row shifted so that its best says how surely it is of any class."""
+        classes = self._classes(semantics[self.n_seen_ :])
+        scores = np.empty((len(features), len(semantics)), np.float32)
+        width = max(len(semantics), features.shape[1])
+        for rows in row_blocks(np.arange(len(features)), width):
+            block = slice(rows[0], rows[-1] + 1)
+            scores[block] = self._scores(self.points(features[block]), classes)
+        return scores
 
+    def _classes(self, unseen_semantics: Floats) -> _Classes:
+        classes = self.classes_
+        if classes is None or not np.array_equal(classes.unseen_semantics, unseen_semantics):
+            cues = self.model_.directions(self.vectors(unseen_semantics))
+            directions = weighted(cues, self.weights_, self.n_seen_)
+            prototypes = cues.get("aligned", cues["cosine"])
+            classes = self.classes_ = _Classes(unseen_semantics.copy(), directions, prototypes)
+        return classes
 
-def _log_priors(n_seen: int, n_classes: int) -> Floats:
-    """They keep the gate near its best for any number of unseen classes."""
-    sides = np.array([n_seen, n_classes - n_seen])
-    return -_PRIOR_POWER * np.log(sides.repeat(sides), dtype=np.float32)
+    def _scores(self, points: Points, classes: _Classes) -> Floats:
+        first, *others = classes.directions
+        logits = first.products(points)
+        for directions in others:
+            logits += directions.products(points)
+        rows = np.arange(len(logits))
+        if "exemplars" in self.weights_:
+            listed, variances = self.model_.exemplar_cue(points)
+            weight, largest = self.weights_["exemplars"][0], variances.max(axis=1, keepdims=True)
+            # For the classes that are not listed, the largest variance stands in.
+            logits[:, : self.n_seen_] += np.float32(weight) * largest
+            logits[rows[:, None], listed] += weight * (variances - largest)
+        best, prototypes = logits.argmax(axis=1), classes.prototypes
+        closeness = np.einsum("ij,ij->i", points[prototypes.space], prototypes.of_classes[best])
+        logits += (log_sum_exp(logits) + _CLOSENESS_WEIGHT * closeness - logits[rows, best])[
+            :, None
+        ]
+        return logits

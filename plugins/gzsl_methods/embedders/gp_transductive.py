@@ -28,6 +28,7 @@ class GpTransductive(Gp):
     """The log-odds that one unit of gained cosine is worth."""
 
     name = "gp-transductive"
+    display_name = "GP, transductive"
     transductive = True
     search = {"strength": (5.0, 10.0, 15.0, 20.0, 30.0)}
 
@@ -43,9 +44,11 @@ class GpTransductive(Gp):
         inductive = fitted.score(features, semantics)
         if n_seen == len(semantics):
             return inductive
-        whiten = fitted.model_.sharp.whiten
+        whiten = fitted.model_.sharp.factor.whiten
         points = unit_rows(whiten(fitted.prepare_(features)))
-        prior = unit_rows(whiten(fitted.model_.prototypes(semantics[n_seen:])[n_seen:]))
+        prior = unit_rows(
+            whiten(fitted.model_.prototypes(fitted.vectors(semantics[n_seen:]))[1][n_seen:])
+        )
         before, scores, unseen_odds = points @ prior.T, inductive.copy(), np.float32(1)
         for _ in range(_STEPS):
             scores[:, n_seen:] += np.log(unseen_odds)

@@ -8,7 +8,7 @@ import numpy as np
 from gzsl_bench.api import Floats, Ints
 from gzsl_methods.common.classifier import log_softmax
 
-_NEWTON_STEPS = 15
+_NEWTON_STEPS = 40
 
 
 @dataclass(frozen=True)
@@ -21,15 +21,15 @@ class Choices:
     weights: Floats
 
 
-def fit_weights(episodes: Sequence[Choices], prior: Floats) -> Floats:
-    """By Newton's method. A weak penalty pulls towards `prior`, which decides if rows are few."""
+def fit_weights(episodes: Sequence[Choices], prior: Floats, doubt: Floats | float = 0.0) -> Floats:
+    """By Newton's method. A weak penalty, and `doubt` more for each cue, pulls towards `prior`."""
     episodes = [choices for choices in episodes if len(choices.right)]
     if not episodes:
         return prior
     centred = [e.cues - e.cues.mean(axis=1, keepdims=True) for e in episodes]
     total = sum(choices.weights.sum() for choices in episodes)
     variance = np.mean([np.square(cues).mean(axis=(0, 1)) for cues in centred], axis=0)
-    penalty = (variance + 1e-8) * max(1e-4, 0.2 / sum(len(e.right) for e in episodes))
+    penalty = (variance + 1e-8) * (doubt + max(1e-4, 0.2 / sum(len(e.right) for e in episodes)))
 
     def assess(weights: Floats) -> tuple[float, Floats, Floats]:
         gradient, hessian = penalty * (weights - prior), np.diag(penalty).astype(np.float64)
@@ -48,15 +48,16 @@ def fit_weights(episodes: Sequence[Choices], prior: Floats) -> Floats:
             hessian += spread.T @ spread
         return loss, gradient, hessian
 
-    weights, shrink = prior, 1.0
+    # From a confident start, Newton's steps overshoot.
+    weights, shrink = prior / 2, 1.0
     loss, gradient, hessian = assess(weights)
     for _ in range(_NEWTON_STEPS):
-        step = shrink * np.linalg.solve(hessian, gradient)
+        step = np.linalg.solve(hessian, gradient)
         if step @ gradient < 2e-4:
             break
-        tried = assess(weights - step)
+        tried = assess(weights - shrink * step)
         if tried[0] < loss:
-            weights, shrink, (loss, gradient, hessian) = weights - step, 1.0, tried
+            weights, shrink, (loss, gradient, hessian) = weights - shrink * step, 1.0, tried
         else:
             shrink /= 3
     return weights

@@ -1,65 +1,107 @@
-"""What the closed-form model says about each row and class."""
+"""What the closed-form model says about each row and class.
 
+Nearly every cue is a product of a row's point in some space with a direction for the class. So
+the weighted cues of one space add up to one direction, and scoring is a few matrix products.
+"""
+
+from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
-from gzsl_bench.api import Floats
-from gzsl_methods.common.geometry import squared_norms, unit_rows
+from gzsl_bench.api import Floats, Ints
+from gzsl_methods.common.geometry import row_blocks, squared_norms, unit_rows
+from gzsl_methods.gp.combiner import shortlist
+from gzsl_methods.gp.episodes import Sample, spread_over_classes
+from gzsl_methods.gp.preparation import Preparation
 from gzsl_methods.gp.process import LOCAL, SMOOTH, Process
-from gzsl_methods.gp.rows import Preparation, Sample
-from gzsl_methods.gp.seen import SeenModel
+from gzsl_methods.gp.seen import SEEN_LISTED, SeenModel
 
-Cue = Literal["sharp", "smooth", "shape", "hubness", "exemplars", "aligned"]
+Cue = Literal["sharp", "smooth", "shape", "hubness", "exemplars", "aligned", "direct"]
+Points = dict[str, Floats]
+"""Rows in each space, by its name."""
 _HUB_SHARPNESS = 10.0
+_HUB_ROWS = 4096
+
+
+@dataclass(frozen=True)
+class Directions:
+    space: str
+    of_classes: Floats
+
+    def products(self, points: Points) -> Floats:
+        return points[self.space] @ self.of_classes.T
 
 
 class CueModel(SeenModel):
-    def __init__(self, sample: Sample, semantics: Floats, seed: int) -> None:
+    def __init__(self, sample: Sample, semantics: Floats, is_shared: bool, seed: int) -> None:
         super().__init__(sample, seed)
-        self._prepare_vectors = Preparation(True, np.mean(_roots(semantics), axis=0))
-        vectors = self._prepare_vectors(semantics)
-        self._local, self._smooth = (Process(vectors, length) for length in (LOCAL, SMOOTH))
-        self._sharp_points = self._chosen_points(sample, self.sharp)
-        self._semantics, self._is_aligned = semantics, semantics.shape[1] == sample.rows.shape[1]
+        self._semantics, self.is_shared = semantics, is_shared
+        self._prepare = Preparation.fit(semantics, np.ones(semantics.shape[1]), roots=True)
+        vectors, targets = self._prepare(semantics), self.means
+        if is_shared:
+            given = self._given(semantics)
+            self._slope = float(np.vdot(given, self.means)) / len(given)
+            targets = np.hstack([self.means, given])
+        self._local = Process(vectors, targets, LOCAL)
+        self._smooth = Process(vectors, self.means, SMOOTH)
+        self._seen_directions = self.soft(self.means)
+        chosen = spread_over_classes(sample.labels, seed)[0][:_HUB_ROWS]
+        self._hub_points = self.sharp(sample.rows[sample.members[chosen]])
+        self._hub_labels = sample.labels[chosen]
 
-    def cues(self, rows: Floats, unseen_semantics: Floats) -> dict[str, Floats]:
-        """Rows × classes, or one number a class. A name lists the `Cue`s that it needs."""
-        unseen = self._prepare_vectors(unseen_semantics)
-        sharp, soft = self.sharp(rows), self.soft(rows)
-        of_sharp, of_soft = (self._local.extend(v.means, unseen) for v in (self.sharp, self.soft))
+    def points(self, rows: Floats, raw: Floats) -> Points:
+        """`rows` are prepared, and `raw` the same rows as the encoder gave them."""
+        points = {"soft": self.soft(rows), "sharp": self.sharp(rows)}
+        if self.is_shared:
+            points |= {"whole": unit_rows(self.soft.factor.whiten(rows)), "raw": unit_rows(raw)}
+        return points | {"constant": np.ones((len(rows), 1), np.float32)}
+
+    def directions(self, unseen_semantics: Floats) -> dict[str, Directions]:
+        """For each cue but `exemplars`, of the seen classes and then the unseen."""
+        local, best = self.prototypes(unseen_semantics)
+        smooth = np.vstack([self.means, self._smooth(self._prepare(unseen_semantics))])
+        sharp, n_seen = local @ self.sharp.projection, len(self.means)
+        length = max(float(np.sqrt(squared_norms(sharp[:n_seen]).mean())), 1e-12)
         cues = {
-            "cosine": soft @ unit_rows(of_soft).T,
-            "sharp": sharp @ unit_rows(of_sharp).T,
-            "smooth": soft @ unit_rows(self._smooth.extend(self.soft.means, unseen)).T,
-            "sharp smooth": sharp @ unit_rows(self._smooth.extend(self.sharp.means, unseen)).T,
-            "hubness": self._hubness(unit_rows(of_sharp)),
+            "cosine": Directions("soft", self.soft(local)),
+            "sharp": Directions("sharp", unit_rows(sharp)),
+            "smooth": Directions("soft", self.soft(smooth)),
+            "shape": Directions("sharp", sharp / length),
+            "hubness": Directions("constant", self._hubness(unit_rows(sharp))[:, None]),
+            "bias": Directions("constant", np.ones((len(local), 1), np.float32)),
         }
-        cues["shape square"] = np.square(np.maximum(cues["cosine"], 0))
-        cues["sharp shape"] = sharp @ of_sharp.T / np.sqrt(squared_norms(self.sharp.means).mean())
-        variances = self.log_variances(soft, cues["cosine"][:, : len(self.means)])
-        cues["exemplars"] = np.pad(variances, ((0, 0), (0, len(unseen))))
-        if self._is_aligned:
-            prototypes = unit_rows(self.soft.whiten(self.prototypes(unseen_semantics)))
-            cues["aligned"] = unit_rows(self.soft.whiten(rows)) @ prototypes.T
+        if self.is_shared:
+            vectors = unit_rows(np.vstack([self._semantics, unseen_semantics]))
+            cues["aligned"] = Directions("whole", unit_rows(self.soft.factor.whiten(best)))
+            cues["direct"] = Directions("raw", vectors - vectors[:n_seen].mean(axis=0))
         return cues
 
-    def prototypes(self, unseen_semantics: Floats) -> Floats:
-        """Among the prepared rows. If one encoder made both, a class's vector is its prior mean."""
-        unseen = self._prepare_vectors(unseen_semantics)
-        if not self._is_aligned:
-            return self._local.extend(self.means, unseen)
-        given = np.vstack([self._semantics, unseen_semantics]) - self._semantics.mean(axis=0)
-        given, n_seen = unit_rows(given).astype(np.float32), len(self.means)
-        given *= np.vdot(given[:n_seen], self.means) / n_seen
-        return given + self._local.extend(self.means - given[:n_seen], unseen)
+    def prototypes(self, unseen_semantics: Floats) -> tuple[Floats, Floats]:
+        """Among the prepared rows: with a prior mean of zero, and with the best one known.
+
+        If one encoder made rows and class vectors, that is the class's own vector.
+        """
+        predicted, width = self._local(self._prepare(unseen_semantics)), self.means.shape[1]
+        plain = np.vstack([self.means, predicted[:, :width]])
+        if not self.is_shared:
+            return plain, plain
+        unexplained = self._given(unseen_semantics) - predicted[:, width:]
+        return plain, np.vstack([self.means, predicted[:, :width] + self._slope * unexplained])
+
+    def _given(self, semantics: Floats) -> Floats:
+        return unit_rows(semantics - self._semantics.mean(axis=0))
 
     def _hubness(self, prototypes: Floats) -> Floats:
         """How strongly each prototype attracts the rows of other classes."""
-        attraction = self._sharp_points @ (np.float32(_HUB_SHARPNESS) * prototypes).T
-        np.exp(attraction, out=attraction)[np.arange(len(attraction)), self.labels] = 0
-        return np.log(attraction.mean(axis=0))
+        hubness = np.empty(len(prototypes), np.float32)
+        for classes in row_blocks(np.arange(len(prototypes)), len(self._hub_points)):
+            attraction = np.float32(_HUB_SHARPNESS) * prototypes[classes] @ self._hub_points.T
+            np.exp(attraction, out=attraction)[classes[:, None] == self._hub_labels] = 0
+            hubness[classes] = np.log(attraction.mean(axis=1) + 1e-12)
+        return hubness
 
-
-def _roots(vectors: Floats) -> Floats:
-    return np.sign(vectors) * np.sqrt(np.abs(vectors))
+    def exemplar_cue(self, points: Points) -> tuple[Ints, Floats]:
+        """Each row's nearest seen classes, and its log variances under them."""
+        listed = shortlist(points["soft"] @ self._seen_directions.T, SEEN_LISTED)
+        return listed, self.exemplars.log_variances(points["soft"], listed)

@@ -12,30 +12,27 @@ _NOISE = 0.1
 _FLOOR = 0.05
 
 
-def choose(labels: Ints, seed: int) -> Ints:
-    """At most `MAX_ROWS` positions of each class, class by class."""
-    order = np.random.default_rng(seed).permutation(len(labels))
-    order = order[np.argsort(labels[order], kind="stable")]
-    return order[np.arange(len(order)) - np.searchsorted(labels[order], labels[order]) < MAX_ROWS]
-
-
 class Exemplars:
     def __init__(self, points: Floats, labels: Ints) -> None:
         """`points` have unit length, and come class by class."""
-        self._classes = []
-        for own in np.split(points, np.cumsum(np.bincount(labels))[:-1]):
-            gram = np.exp(own @ own.T - 1) + np.float32(_NOISE) * np.eye(len(own), dtype=np.float32)
-            self._classes.append((own, np.linalg.inv(gram)))
+        counts = np.bincount(labels)
+        self._points, self._starts = points, np.concatenate([[0], np.cumsum(counts)])
+        # One array, not one for each class, keeps a saved model quick to load.
+        self._inverses = np.zeros((len(points), counts.max()), np.float32)
+        for count in np.unique(counts):
+            positions = self._starts[:-1][counts == count, None] + np.arange(count)
+            own = points[positions]
+            grams = np.exp(own @ own.transpose(0, 2, 1) - 1) + _NOISE * np.eye(count)
+            self._inverses[positions, :count] = np.linalg.inv(grams)
 
-    def log_variance(self, points: Floats, shortlist: Ints) -> Floats:
-        """Rows × classes. Outside a row's `shortlist`, the largest of those inside stands in."""
-        explained = np.empty(shortlist.size, np.float32)
-        order = np.argsort(shortlist, axis=None, kind="stable")
-        ends = np.cumsum(np.bincount(shortlist.ravel(), minlength=len(self._classes)))
-        for (own, inverse), pairs in zip(self._classes, np.split(order, ends[:-1]), strict=True):
-            kernel = np.exp(points[pairs // shortlist.shape[1]] @ own.T - 1)
+    def log_variances(self, points: Floats, listed: Ints) -> Floats:
+        """Of each row under each of its `listed` classes."""
+        explained = np.empty(listed.size, np.float32)
+        order = np.argsort(listed, axis=None, kind="stable")
+        classes, firsts = np.unique(listed.ravel()[order], return_index=True)
+        for label, pairs in zip(classes, np.split(order, firsts[1:]), strict=True):
+            start, end = self._starts[label : label + 2]
+            kernel = np.exp(points[pairs // listed.shape[1]] @ self._points[start:end].T - 1)
+            inverse = self._inverses[start:end, : end - start]
             explained[pairs] = np.einsum("ij,ij->i", kernel @ inverse, kernel)
-        inside = np.log(np.maximum(1 - explained, 0) + np.float32(_FLOOR)).reshape(shortlist.shape)
-        variances = inside.max(axis=1, keepdims=True).repeat(len(self._classes), axis=1)
-        np.put_along_axis(variances, shortlist, inside, axis=1)
-        return variances
+        return np.log(np.maximum(1 - explained, 0) + np.float32(_FLOOR)).reshape(listed.shape)

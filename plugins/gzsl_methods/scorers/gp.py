@@ -1,99 +1,104 @@
-"""The open-set form of `gp`: the same cues for the seen classes, and one more for "none of them".
+"""The open-set form of `gp`: cues for the seen classes, and one more choice, "none of them".
 
-It needs no class vectors. The rows that its episodes hold out are its reference.
+It needs no class vectors. docs/gp.md has the derivation.
 """
 
-from dataclasses import dataclass
-from typing import Self
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Literal, Self
 
 import numpy as np
 
-from gzsl_bench.api import Floats, Reference, Scorer, SeenScores, Size, TrainingSet
+from gzsl_bench.api import Floats, Ints, Reference, Scorer, SeenScores, Size, TrainingSet
 from gzsl_methods.common.classifier import log_softmax
-from gzsl_methods.common.geometry import pick, squared_norms, top_classes, unit_rows
-from gzsl_methods.gp.combiner import among, fit_weights, shortlist
-from gzsl_methods.gp.rows import Preparation, Sample, episodes
-from gzsl_methods.gp.seen import SEEN_LISTED, SeenModel, memory_needed
+from gzsl_methods.common.geometry import pick, row_blocks, top_classes
+from gzsl_methods.gp import CHECKED, CITATION, kernel
+from gzsl_methods.gp.combiner import among, fit_weights
+from gzsl_methods.gp.episodes import FEWEST_CLASSES, Episode, episodes, holdout, query_folds
+from gzsl_methods.gp.open_cues import OpenCue, OpenCueModel
+from gzsl_methods.gp.preparation import prepared
+from gzsl_methods.gp.seen import memory_needed, usual_low
 
-_PRIOR_WEIGHT, _PRIOR_BIAS = 15.0, 8.0
-_ENOUGH_CLASSES = 8
-
-
-@dataclass(frozen=True)
-class _Cues:
-    """Of each row's shortlisted classes and, last, of "none of them"."""
-
-    classes: np.ndarray
-    values: Floats
-
-    @classmethod
-    def of(cls, model: SeenModel, rows: Floats) -> Self:
-        views = model.soft, model.sharp
-        spanned = [rows @ view.projection for view in views]
-        soft, sharp = (
-            unit_rows(s) @ unit_rows(v.means).T for s, v in zip(spanned, views, strict=True)
-        )
-        listed = shortlist(soft, SEEN_LISTED)
-        variances = model.log_variances(unit_rows(spanned[0]), soft)
-        of_classes = np.stack([pick(cue, listed) for cue in (soft, sharp, variances)], axis=2)
-        ranked = np.sort(of_classes, axis=1)
-        lengths = [squared_norms(a) for a in (*spanned, *(view.whiten(rows) for view in views))]
-        of_rows = np.column_stack(
-            [
-                np.ones(len(rows)),
-                *(ranked[:, -1, :2], ranked[:, -2, :2], ranked[:, 0, 2]),
-                np.log(np.transpose(lengths) + 1e-12),
-            ]
-        )
-        values = np.zeros((len(rows), listed.shape[1] + 1, 3 + of_rows.shape[1]), np.float32)
-        values[:, :-1, :3], values[:, -1, 3:] = of_classes, of_rows
-        return cls(np.column_stack([listed, np.full(len(rows), len(model.means))]), values)
-
-    def scores(self, weights: Floats) -> SeenScores:
-        logs = log_softmax(self.values @ weights)
-        top = top_classes(logs[:, :-1])
-        best = pick(logs, top)
-        return SeenScores(logs[:, -1] - best[:, 0], pick(self.classes, top), np.exp(best))
+_COSINE_WEIGHT = 15.0
+_REFERENCE_FOLDS = 12
+_GAP_FOLDS = 4
+_REFERENCE_ROWS = 3000
 
 
 @dataclass
 class GpScorer(Scorer):
     """The `gp` model without class vectors, with a gate trained on simulated unseen classes."""
 
+    without: Literal["nothing", OpenCue] = "nothing"
+    """A cue to leave out, for ablations."""
+
     name = "gp"
-    citation = "gzsl-bench, docs/gp.md"
+    display_name = "GP"
+    citation = CITATION
+    checked = CHECKED
+    version = 2
 
     def memory(self, size: Size) -> int:
-        return memory_needed(size)
+        return memory_needed(size) + 10 * min(size.rows, kernel.MAX_ROWS) ** 2
 
     def fit(self, train: TrainingSet) -> Self:
-        self.prepare_ = Preparation.fit(train.features)
-        whole = Sample.of(train.transformed(self.prepare_), train.labels)
-        self.model_ = SeenModel(whole, train.seed)
-        choices, held_out = [], []
+        self.prepare_, whole = prepared(train)
+        ridge = kernel.KernelRidge(whole, train.seed)
+
+        def cues_of(episode: Episode) -> tuple[Ints, Floats]:
+            machine = ridge.on(episode.sample, episode.classes)
+            model = OpenCueModel(episode.sample, machine, train.seed)
+            return self._cues(model, train.features[episode.queries])
+
+        self.model_ = OpenCueModel(whole, ridge.on(whole, np.arange(train.n_classes)), train.seed)
+        choices, own_cosines = [], []
         for episode in episodes(whole, train):
-            cues = _Cues.of(SeenModel(episode.sample, train.seed), episode.queries)
-            n_seen, is_seen = len(episode.sample.means), episode.is_seen
-            labels = np.minimum(episode.labels, n_seen)
-            choices.append(
-                among(cues.values, np.zeros(n_seen + 1), cues.classes, labels, episode.weights)
-            )
-            in_training_classes = _Cues(
-                episode.classes[cues.classes[is_seen]], cues.values[is_seen]
-            )
-            held_out.append((in_training_classes, episode.classes[labels[is_seen]]))
-        prior = np.zeros(_Cues.of(self.model_, whole.rows[:1]).values.shape[2])
-        prior[[0, 3]] = _PRIOR_WEIGHT, _PRIOR_BIAS
-        self.weights_ = fit_weights(choices, prior)
-        self.held_out_ = [(cues.scores(self.weights_), labels) for cues, labels in held_out]
+            listed, values = cues_of(episode)
+            labels, offsets = np.minimum(episode.labels, episode.n_seen), np.zeros(listed.max() + 1)
+            choices.append(among(values, offsets, listed, labels, episode.weights))
+            own_cosines.append(values[:, :-1, 0][listed[:, :-1] == labels[:, None]])
+        prior = np.zeros(self._cues(self.model_, train.features[:1])[1].shape[2])
+        prior[[0, -1]] = _COSINE_WEIGHT, _COSINE_WEIGHT * usual_low(own_cosines)
+        self.weights_ = fit_weights(choices, prior) if train.n_classes >= FEWEST_CLASSES else prior
+
+        def held_out(fold: Ints, also: Ints | None = None) -> Reference:
+            episode = holdout(whole, train, fold, also)
+            return Reference(self._scores(*cues_of(episode)), episode.labels)
+
+        folds = query_folds(train, _REFERENCE_FOLDS)
+        self.reference_ = _reference(held_out, folds) if folds else None
         return self
 
+    def _cues(self, model: OpenCueModel, features: Floats) -> tuple[Ints, Floats]:
+        return model.cues(self.prepare_(features), self.prepare_.lengths(features), self.without)
+
+    def _scores(self, listed: Ints, values: Floats) -> SeenScores:
+        logs = log_softmax(values @ self.weights_)
+        top = top_classes(logs[:, :-1])
+        best = pick(logs, top)
+        return SeenScores(logs[:, -1] - best[:, 0], pick(listed, top), np.exp(best))
+
     def score(self, features: Floats) -> SeenScores:
-        return _Cues.of(self.model_, self.prepare_(features)).scores(self.weights_)
+        blocks = row_blocks(features, kernel.MAX_ROWS)
+        return SeenScores.concatenate([self._scores(*self._cues(self.model_, b)) for b in blocks])
 
     def reference(self, train: TrainingSet) -> Reference:
-        if not self.held_out_ or train.n_classes < _ENOUGH_CLASSES:
-            # With very few classes, episodes are absent or name fewer of them.
-            return super().reference(train)
-        scores, labels = zip(*self.held_out_, strict=True)
-        return Reference(SeenScores.concatenate(scores), np.concatenate(labels))
+        return self.reference_ or super().reference(train)
+
+
+def _reference(held_out: Callable[..., Reference], folds: list[Ints]) -> Reference:
+    """Held-out rows' scores among all the classes, as the final model would give them.
+
+    The final model has one fold more to learn from, so rows look a little less novel to it. How
+    much less is measured by taking a second fold away.
+    """
+    parts: list[Reference] = []
+    while len(parts) < len(folds) and sum(len(part.labels) for part in parts) < _REFERENCE_ROWS:
+        parts.append(held_out(folds[len(parts)]))
+    gaps = [
+        held_out(fold, also).scores.novelty - part.scores.novelty
+        for part, fold, also in zip(parts[:_GAP_FOLDS], folds, folds[1:] + folds[:1], strict=False)
+    ]
+    scores = SeenScores.concatenate([part.scores for part in parts])
+    scores = replace(scores, novelty=scores.novelty - np.concatenate(gaps).mean())
+    return Reference(scores, np.concatenate([part.labels for part in parts]))
