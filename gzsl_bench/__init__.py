@@ -22,6 +22,7 @@ from gzsl_bench.commands.results import Results
 from gzsl_bench.commands.runner import run
 from gzsl_bench.commands.session import stage_cache
 from gzsl_bench.commands.table import table
+from gzsl_bench.commands.verify import verify
 from gzsl_bench.conformance.checks import assert_conforms, check
 from gzsl_bench.data.describe import describe_dataset
 from gzsl_bench.data.export import export_dataset
@@ -72,6 +73,7 @@ __all__ = [
     "stage_cache",
     "synthetic_dataset",
     "table",
+    "verify",
 ]
 
 

@@ -10,6 +10,11 @@ import gzsl_bench
 from tests.helpers import Finished
 
 
+def words_of(arguments):
+    # The shell's rules would take the backslashes of a Windows path for escapes.
+    return shlex.split(arguments.replace("\\", "/") if os.name == "nt" else arguments)
+
+
 @pytest.fixture(scope="session")
 def data_dir():
     if not (path := os.environ.get("GZSL_BENCH_DATA")):
@@ -54,7 +59,7 @@ def cli(capsys, monkeypatch):
     from gzsl_bench.cli.main import main
 
     def run(arguments):
-        monkeypatch.setattr(sys, "argv", ["gzsl-bench", *shlex.split(arguments)])
+        monkeypatch.setattr(sys, "argv", ["gzsl-bench", *words_of(arguments)])
         capsys.readouterr()
         with pytest.raises(SystemExit) as stop:
             main()
@@ -68,7 +73,7 @@ def command():
     """Runs the command in a process of its own."""
 
     def run(arguments, **options):
-        words = [sys.executable, "-m", "gzsl_bench", *shlex.split(arguments)]
+        words = [sys.executable, "-m", "gzsl_bench", *words_of(arguments)]
         done = subprocess.run(words, capture_output=True, text=True, timeout=300, **options)
         assert "Traceback" not in done.stderr, done.stderr
         return Finished(done.returncode, done.stdout, done.stderr)

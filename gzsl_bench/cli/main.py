@@ -11,13 +11,14 @@ import gzsl_bench
 from gzsl_bench.cli import config, console, models, options, plugins, reports
 from gzsl_bench.cli.cache import cache
 from gzsl_bench.cli.data import data
+from gzsl_bench.cli.verify import verify
 from gzsl_bench.errors import GzslError, UsageError
 
 
 @click.group(
     invoke_without_command=True,
     context_settings={"help_option_names": ["-h", "--help"]},
-    commands=[cache, data, *models.COMMANDS, *plugins.COMMANDS, *reports.COMMANDS],
+    commands=[cache, data, verify, *models.COMMANDS, *plugins.COMMANDS, *reports.COMMANDS],
 )
 @options.pipeline
 @options.runs
