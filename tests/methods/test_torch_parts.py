@@ -4,6 +4,7 @@ import pytest
 import torch
 
 from gzsl_methods.neural.excess import weighted_excess
+from gzsl_methods.neural.game import Batch
 from gzsl_methods.neural.products import linear
 from tests.plain_gan import PlainGan, fast_gan
 
@@ -37,7 +38,7 @@ def test_the_weighted_excess_equals_its_plain_form():
 def test_gan_gradients_equal_autograds(width, hidden):
     torch.manual_seed(0)
     fast = fast_gan(width, semantic=7, hidden=hidden, classes=5, batch=16)
-    plain, critic = PlainGan(fast), fast.adversaries.critic
+    plain, critic = PlainGan(fast), fast.game.critic
     (real, fake), (vectors, noise) = torch.rand(2, 16, width), torch.randn(2, 16, 7)
     mix, labels = torch.rand(16), torch.randint(5, (16,))
 
@@ -49,8 +50,9 @@ def test_gan_gradients_equal_autograds(width, hidden):
     torch.testing.assert_close(critic.bias.grad[:, 0], first.bias.grad)
     torch.testing.assert_close(critic.output.grad.T, second.weight.grad)
 
-    fast.set_generator_gradients(vectors, labels, noise)
+    made = fast.game.generator(vectors, noise)
+    fast.method.loss_of_fakes(fast.game, Batch(real, labels, vectors), made).backward()
     plain.generator_loss(vectors, labels, noise).backward()
-    pairs = zip(fast.adversaries.generator.parameters(), plain.generator.parameters(), strict=True)
+    pairs = zip(fast.game.generator.parameters(), plain.generator.parameters(), strict=True)
     for left, right in pairs:
         torch.testing.assert_close(left.grad, right.grad, atol=1e-7, rtol=1e-4)

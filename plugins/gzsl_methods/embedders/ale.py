@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from gzsl_bench.api import Citation
 from gzsl_methods.neural.bilinear import Bilinear
 
 if TYPE_CHECKING:
@@ -20,7 +21,15 @@ class Ale(Bilinear):
     """Attribute label embedding: a bilinear map with a rank-weighted loss."""
 
     name = "ale"
-    citation = "Akata et al., TPAMI 2016"
+    display_name = "ALE"
+    citation = Citation(
+        title="Label-Embedding for Image Classification",
+        authors=("Zeynep Akata", "Florent Perronnin", "Zaid Harchaoui", "Cordelia Schmid"),
+        venue="TPAMI",
+        year=2016,
+        url="https://arxiv.org/abs/1503.08677",
+    )
+    checked = "From a description alone."
 
     def row_losses(self, violations: "Tensor") -> "Tensor":
         rank = (violations > 0).sum(dim=1).clamp_min(1).float()

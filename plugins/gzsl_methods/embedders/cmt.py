@@ -6,7 +6,7 @@ The paper's novelty detection is the `lof` scorer, which can gate this embedder.
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from gzsl_bench.api import Count, Positive, TrainingSet
+from gzsl_bench.api import Citation, Count, Positive, TrainingSet
 from gzsl_methods.neural.network import OnNetwork
 
 if TYPE_CHECKING:
@@ -21,7 +21,16 @@ class Cmt(OnNetwork):
     rate: Positive = 3e-3
 
     name = "cmt"
-    citation = "Socher et al., NeurIPS 2013"
+    display_name = "CMT"
+    citation = Citation(
+        title="Zero-Shot Learning Through Cross-Modal Transfer",
+        authors=("Richard Socher", "Milind Ganjoo", "Christopher D. Manning", "Andrew Y. Ng"),
+        venue="NeurIPS",
+        year=2013,
+        url="https://papers.nips.cc/paper/5027-zero-shot-learning-through-cross-modal-transfer.pdf",
+        code="https://github.com/mganjoo/zslearning",
+    )
+    checked = "From a description alone."
     search = {"epochs": (3, 8, 20)}
 
     def build(self, train: TrainingSet, semantics: "Tensor") -> "nn.Module":

@@ -6,7 +6,7 @@ Standardising across classes is batch normalisation whose batch is the training 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from gzsl_bench.api import Count, NonNegative, Positive, TrainingSet
+from gzsl_bench.api import Citation, Count, NonNegative, Positive, TrainingSet
 from gzsl_methods.common.scaling import Scaling
 from gzsl_methods.neural.network import OnNetwork
 
@@ -29,7 +29,16 @@ class CnZsl(OnNetwork):
     rate_cut_at: Count = 25
 
     name = "cn-zsl"
-    citation = "Skorokhodov and Elhoseiny, ICLR 2021"
+    display_name = "CN-ZSL"
+    citation = Citation(
+        title="Class Normalization for (Continual)? Generalized Zero-Shot Learning",
+        authors=("Ivan Skorokhodov", "Mohamed Elhoseiny"),
+        venue="ICLR",
+        year=2021,
+        url="https://openreview.net/forum?id=7pgFL2Dkyyy",
+        code="https://github.com/universome/class-norm",
+    )
+    checked = "Against its authors' code, as read."
     search = {"scaling": ("l2", "centred-l2"), "epochs": (10, 30, 50)}
 
     def build(self, train: TrainingSet, semantics: "Tensor") -> "nn.Module":

@@ -8,7 +8,7 @@ An attribute is present in a class if it exceeds its mean over the training clas
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from gzsl_bench.api import Count, Positive, TrainingSet
+from gzsl_bench.api import Citation, Count, Positive, TrainingSet
 from gzsl_methods.neural.network import OnNetwork
 
 if TYPE_CHECKING:
@@ -23,7 +23,15 @@ class Dap(OnNetwork):
     epochs: Count = 10
 
     name = "dap"
-    citation = "Lampert, Nickisch and Harmeling, TPAMI 2014"
+    display_name = "DAP"
+    citation = Citation(
+        title="Attribute-Based Classification for Zero-Shot Visual Object Categorization",
+        authors=("Christoph H. Lampert", "Hannes Nickisch", "Stefan Harmeling"),
+        venue="TPAMI",
+        year=2014,
+        url="https://cvml.ist.ac.at/papers/lampert-pami2013.pdf",
+    )
+    checked = "From a description alone."
     search = {"epochs": (8, 20, 40)}
 
     def build(self, train: TrainingSet, semantics: "Tensor") -> "nn.Module":

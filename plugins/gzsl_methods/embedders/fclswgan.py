@@ -1,21 +1,22 @@
-"""f-CLSWGAN: a conditional WGAN-GP for features, with a frozen softmax's loss on what it makes."""
+"""f-CLSWGAN: a conditional Wasserstein GAN for rows, with a frozen softmax's loss on its fakes.
 
-from copy import deepcopy
+With a class vector a, noise z, a fake row x̃ = G(z, a), and x̂ a random mix of x and x̃:
+
+    the critic minimises     E D(x̃, a) - E D(x, a) + 10 E (‖∇D(x̂, a)‖ - 1)²
+    the generator minimises  -E D(x̃, a) - β E log softmax(x̃)[its class]
+"""
+
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, ClassVar
 
-from annotated_types import Ge
-
-from gzsl_bench.api import Count, NonNegative, Positive, SearchSpace, TrainingSet
-from gzsl_methods.neural.generative import CLASSIFIER_SETTINGS, FeatureGenerator
+from gzsl_bench.api import Citation, Count, NonNegative, SearchSpace
+from gzsl_methods.neural.adversarial import SoftmaxGan
 
 if TYPE_CHECKING:
-    from torch import Tensor, nn
+    from torch import Tensor
 
-_GENERATOR_SLOWING = 0.2
-_AVERAGING = 0.02
-_MIN_STEPS_PER_EPOCH = 20
-"""So that a small dataset gets enough steps too."""
+    from gzsl_methods.neural.game import Batch, Game
 
 
 def _published(rate: float, class_loss: float, epochs: int, rows_per_class: int) -> SearchSpace:
@@ -28,8 +29,10 @@ def _published(rate: float, class_loss: float, epochs: int, rows_per_class: int)
         "rows_per_class": rows_per_class,
         "hidden": 4096,
         "noise": 0,
+        "frozen_epochs": 50,
         "critic_steps": 5,
         "batch": 64,
+        "max_epoch_steps": 1_000_000,
         "rate": rate,
         "class_loss": class_loss,
     }
@@ -38,83 +41,62 @@ def _published(rate: float, class_loss: float, epochs: int, rows_per_class: int)
 
 
 @dataclass
-class FClsWgan(FeatureGenerator):
+class FClsWgan(SoftmaxGan):
     """f-CLSWGAN: a softmax trained on GAN-made rows of the unseen classes."""
 
-    hidden: Count = 256
-    noise: Annotated[int, Ge(0)] = 64
-    """0 makes the noise as wide as a class vector."""
-    critic_steps: Count = 3
-    batch: Count = 64
-    rate: Positive = 1e-3
     class_loss: NonNegative = 0.1
-    epochs: Count = 20
-    stabilised: bool = True
-    """Start at the mean row, slow the generator, and average its weights: high rates then work."""
+    """β."""
+    frozen_epochs: Count = 10
+    """The frozen softmax's epochs. Its rate is the higher, the fewer they are."""
 
     name = "fclswgan"
-    citation = "Xian, Lorenz, Schiele and Akata, CVPR 2018"
-    search = {"epochs": (5, 10, 20), "unseen_weight": (1.0, 10.0)}
-    presets = {
+    version = 2
+    display_name = "f-CLSWGAN"
+    citation = Citation(
+        title="Feature Generating Networks for Zero-Shot Learning",
+        authors=("Yongqin Xian", "Tobias Lorenz", "Bernt Schiele", "Zeynep Akata"),
+        venue="CVPR",
+        year=2018,
+        url="https://arxiv.org/abs/1712.00981",
+        code="http://datasets.d2.mpi-inf.mpg.de/xian/cvpr18xian.zip",
+    )
+    checked = (
+        "From a description of its authors' code, and against LisGAN's code, which extends it."
+    )
+    presets: ClassVar[Mapping[str, SearchSpace]] = {
         "published": _published(1e-4, 0.01, 56, 300),
         "published-awa1": _published(1e-5, 0.01, 30, 1800),
         "published-sun": _published(2e-4, 0.01, 40, 400),
         "published-flo": _published(1e-4, 0.1, 80, 1200),
     }
 
-    def train_generator(
-        self, train: TrainingSet, rows: "Tensor", labels: "Tensor", semantics: "Tensor"
-    ) -> "nn.Module":
-        from torch import nn
+    def generator_loss(self, game: "Game", batch: "Batch") -> "Tensor":
+        return self.loss_of_fakes(game, batch, game.generator(batch.vectors))
 
-        from gzsl_methods.neural import gan
-        from gzsl_methods.neural.clswgan import ClassLossGan
-        from gzsl_methods.neural.softmax import Softmax, fit_softmax
-        from gzsl_methods.neural.training import as_array, run_epochs, settings_of, tensor
+    def loss_of_fakes(self, game: "Game", batch: "Batch", fake: "Tensor") -> "Tensor":
+        from torch.nn.functional import cross_entropy
 
-        def pretrain() -> Softmax:
-            return fit_softmax(
-                as_array(rows),
-                train.labels,
-                epochs=50,
-                rate=1e-3,
-                batch=100,
-                momentum=0.5,
-                seed=train.seed,
-                device=train.device,
-            )
+        from gzsl_methods.neural.products import linear
 
-        width, semantic = rows.shape[1], semantics.shape[1]
-        generator = gan.Generator(width, semantic, self.noise or semantic, self.hidden, nn.ReLU())
-        critic = gan.Critic(width, semantic, self.hidden)
-        adversaries = gan.Adversaries(
-            generator.to(train.device),
-            critic.to(train.device),
-            self.rate,
-            self.critic_steps,
-            self.batch,
+        # Fitted on first use, because a run that resumes at its last epoch does not need it.
+        key = "frozen softmax", self.frozen_epochs
+        weights, bias = game.train.shared(key, lambda: self._frozen_softmax(game))
+        class_loss = cross_entropy(linear(fake, weights, bias), batch.labels)
+        return game.critic.fooling_loss(fake, batch.vectors) + self.class_loss * class_loss
+
+    def _frozen_softmax(self, game: "Game") -> "tuple[Tensor, Tensor]":
+        from gzsl_methods.neural.softmax import fit_softmax
+        from gzsl_methods.neural.training import as_array, tensor
+
+        train = game.train
+        softmax = fit_softmax(
+            as_array(game.rows),
+            train.labels,
+            epochs=self.frozen_epochs,
+            rate=0.05 / self.frozen_epochs,
+            batch=100,
+            momentum=0.5,
+            seed=train.seed,
+            device=train.device,
         )
-        average = deepcopy(generator)
-        if self.stabilised:
-            output_biases = (
-                network.get_parameter("layers.2.bias") for network in (generator, average)
-            )
-            for start in (critic.centre, *output_biases):
-                start.data.copy_(rows.mean(dim=0))
-            adversaries.generator_optimiser.param_groups[0]["lr"] = _GENERATOR_SLOWING * self.rate
-
-        def run_epoch(_: int) -> None:
-            # Fitted on first use, because a finished checkpoint does not need it.
-            frozen = train.shared("frozen softmax", pretrain)
-            weights, bias = tensor(frozen.weights, train.device), tensor(frozen.bias, train.device)
-            model = ClassLossGan(adversaries, weights, bias, self.class_loss)
-            for _ in range(max(-(-len(rows) // self.batch), _MIN_STEPS_PER_EPOCH)):
-                model.iterate(rows, labels, semantics)
-                if self.stabilised:
-                    for mean, now in zip(average.parameters(), generator.parameters(), strict=True):
-                        mean.data.lerp_(now.data, _AVERAGING)
-
-        settings = settings_of(self, but=CLASSIFIER_SETTINGS)
-        state = {**adversaries.state, "average": average}
-        run_epochs(train, settings, self.epochs, state, run_epoch)
-        return average if self.stabilised else generator
+        return tensor(softmax.weights, train.device), tensor(softmax.bias, train.device)

@@ -1,66 +1,73 @@
-"""f-VAEGAN-D2, inductive: f-CLSWGAN's generator is also the decoder of a conditional VAE.
+"""f-VAEGAN-D2, inductive: a Wasserstein GAN whose generator is also a conditional VAE's decoder.
 
-loss = KL + reconstruction cross-entropy + γ · WGAN-GP. The second, unconditional critic (D2) needs
-unlabelled test rows, so the inductive form has none.
+With an encoder E(x, a) of a Gaussian code, the generator and the encoder minimise
+
+    KL(E(x, a) ‖ N(0, I)) + cross-entropy(G(code, a), x) - γ E D(G(z, a), a)
+
+The second, unconditional critic (D2) needs unlabelled test rows, so the inductive form has none.
 """
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from gzsl_bench.api import Count, Positive, TrainingSet
-from gzsl_methods.neural.generative import CLASSIFIER_SETTINGS, FeatureGenerator
+from gzsl_bench.api import Citation, Count, Positive
+from gzsl_methods.neural.adversarial import SoftmaxGan
 
 if TYPE_CHECKING:
     from torch import Tensor, nn
 
+    from gzsl_methods.neural.game import Batch, Game
+    from gzsl_methods.neural.gan import Generator
+
 
 @dataclass
-class FVaeGan(FeatureGenerator):
+class FVaeGan(SoftmaxGan):
     """f-VAEGAN: a softmax trained on rows made by a VAE and a GAN that share a generator."""
 
-    semantic_gain: Positive = 10.0
-    hidden: Count = 512
-    latent: Count = 64
+    semantic_gain: Positive = 4.0
     critic_steps: Count = 1
-    batch: Count = 64
-    rate: Positive = 1e-3
-    gan_weight: Positive = 10.0
-    epochs: Count = 20
+    rate: Positive = 2e-3
+    gan_weight: Positive = 1.0
+    """γ."""
 
     name = "fvaegan"
-    citation = "Xian, Sharma, Schiele and Akata, CVPR 2019"
-    search = {"epochs": (10, 20), "unseen_weight": (1.0, 10.0)}
+    version = 2
+    display_name = "f-VAEGAN"
+    citation = Citation(
+        title="f-VAEGAN-D2: A Feature Generating Framework for Any-Shot Learning",
+        authors=("Yongqin Xian", "Saurabh Sharma", "Bernt Schiele", "Zeynep Akata"),
+        venue="CVPR",
+        year=2019,
+        url="https://arxiv.org/abs/1903.10132",
+    )
+    checked = "Against TF-VAEGAN's code, which extends it, as read."
+    search = {**SoftmaxGan.search, "epochs": (3, 7, 12)}
 
-    def train_generator(
-        self, train: TrainingSet, rows: "Tensor", labels: "Tensor", semantics: "Tensor"
-    ) -> "nn.Module":
+    def build_generator(self, width: int, semantic: int) -> "Generator":
+        from gzsl_methods.neural.gan import Generator
+
+        return Generator(width, semantic, self.noise or semantic, self.hidden, bounded=True)
+
+    def build_partners(self, width: int, semantic: int) -> "dict[str, nn.Module]":
+        from gzsl_methods.neural.gan import two_layers
+
+        return {"encoder": two_layers(width + semantic, self.hidden, 2 * (self.noise or semantic))}
+
+    def generator_loss(self, game: "Game", batch: "Batch") -> "Tensor":
+        return self.loss_and_fakes(game, batch)[0]
+
+    def loss_and_fakes(self, game: "Game", batch: "Batch") -> "tuple[Tensor, Tensor]":
         import torch
-        from torch.nn.functional import binary_cross_entropy
+        from torch.nn.functional import binary_cross_entropy_with_logits
 
-        from gzsl_methods.neural import gan, training, vae
+        from gzsl_methods.neural.vae import Gaussian
 
-        width, semantic = rows.shape[1], semantics.shape[1]
-        generator = gan.Generator(width, semantic, self.latent, self.hidden, torch.nn.Sigmoid())
-        encoder = gan.two_layers(width + semantic, self.hidden, 2 * self.latent).to(train.device)
-        critic = gan.Critic(width, semantic, self.hidden).to(train.device)
-        adversaries = gan.Adversaries(
-            generator.to(train.device), critic, self.rate, self.critic_steps, self.batch
-        )
-        optimiser = adversaries.generator_optimiser
-        optimiser.add_param_group({"params": list(encoder.parameters())})
-
-        def run_epoch(_: int) -> None:
-            for _ in range(0, len(rows), self.batch):
-                chosen = adversaries.train_critic(rows, labels, semantics)
-                real, vectors = rows[chosen], semantics[labels[chosen]]
-                code = vae.Gaussian.of(encoder(torch.cat([real, vectors], dim=1)))
-                noise = torch.cat([code.sample(), torch.randn_like(code.mean)])
-                rebuilt, fake = generator(vectors.repeat(2, 1), noise).chunk(2)
-                error = binary_cross_entropy(rebuilt, real, reduction="sum") / len(real)
-                fooling = (fake * critic.fooling_gradient(fake, vectors)).sum()
-                training.descend(optimiser, code.divergence() + error + self.gan_weight * fooling)
-
-        state = {**adversaries.state, "encoder": encoder}
-        settings = training.settings_of(self, but=CLASSIFIER_SETTINGS)
-        training.run_epochs(train, settings, self.epochs, state, run_epoch)
-        return generator
+        rows, vectors = batch.rows, batch.vectors
+        pairs = torch.cat([rows - game.critic.centre, vectors], dim=1)
+        code = Gaussian.of(game.partners["encoder"](pairs))
+        noise = torch.cat([code.sample(), torch.randn_like(code.mean)])
+        rebuilt, made = game.generator.logits(vectors.repeat(2, 1), noise).chunk(2)
+        error = binary_cross_entropy_with_logits(rebuilt, rows, reduction="sum") / len(rows)
+        fake = made.sigmoid()
+        fooling = game.critic.fooling_loss(fake, vectors)
+        return code.divergence() + error + self.gan_weight * fooling, fake

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from gzsl_bench.api import Count, Positive
+from gzsl_bench.api import Citation, Count, Positive
 from gzsl_methods.embedders.devise import Devise
 
 
@@ -14,7 +14,23 @@ class Latem(Devise):
     maps: Count = 2
 
     name = "latem"
-    citation = "Xian et al., CVPR 2016"
+    display_name = "LatEm"
+    citation = Citation(
+        title="Latent Embeddings for Zero-Shot Classification",
+        authors=(
+            "Yongqin Xian",
+            "Zeynep Akata",
+            "Gaurav Sharma",
+            "Quynh Nguyen",
+            "Matthias Hein",
+            "Bernt Schiele",
+        ),
+        venue="CVPR",
+        year=2016,
+        url="https://arxiv.org/abs/1603.08895",
+        code="http://datasets.d2.mpi-inf.mpg.de/yxian16cvpr/latEm.zip",
+    )
+    checked = "From a description alone."
     search = {"maps": (2, 4), "epochs": Devise.search["epochs"]}
 
     @property

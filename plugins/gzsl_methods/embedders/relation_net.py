@@ -8,7 +8,7 @@ class's part is linear here; the paper's two further layers lowered validation a
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from gzsl_bench.api import Count, Positive, TrainingSet
+from gzsl_bench.api import Citation, Count, Positive, TrainingSet
 from gzsl_methods.neural.network import OnNetwork
 
 if TYPE_CHECKING:
@@ -27,7 +27,23 @@ class RelationNet(OnNetwork):
     batch: Count = 64
 
     name = "relation-net"
-    citation = "Sung et al., CVPR 2018"
+    display_name = "Relation Network"
+    citation = Citation(
+        title="Learning to Compare: Relation Network for Few-Shot Learning",
+        authors=(
+            "Flood Sung",
+            "Yongxin Yang",
+            "Li Zhang",
+            "Tao Xiang",
+            "Philip H. S. Torr",
+            "Timothy M. Hospedales",
+        ),
+        venue="CVPR",
+        year=2018,
+        url="https://arxiv.org/abs/1711.06025",
+        code="https://github.com/lzrobots/LearningToCompare_ZSL",
+    )
+    checked = "Against its authors' code, as read."
     search = {"epochs": (5, 10, 20)}
 
     def build(self, train: TrainingSet, semantics: "Tensor") -> "nn.Module":

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from gzsl_bench.api import Count, Floats, Positive, TrainingSet
+from gzsl_bench.api import Citation, Count, Floats, Positive, TrainingSet
 from gzsl_methods.common.scaling import scaled_means
 from gzsl_methods.neural.network import OnNetwork
 
@@ -28,7 +28,16 @@ class Sse(OnNetwork):
     epochs: Count = 1
 
     name = "sse"
-    citation = "Zhang and Saligrama, ICCV 2015"
+    display_name = "SSE"
+    citation = Citation(
+        title="Zero-Shot Learning via Semantic Similarity Embedding",
+        authors=("Ziming Zhang", "Venkatesh Saligrama"),
+        venue="ICCV",
+        year=2015,
+        url="https://arxiv.org/abs/1509.04767",
+        code="https://zimingzhang.wordpress.com/source-code/",
+    )
+    checked = "From a description alone."
     search = {"smoothing": (1.0, 3.0), "epochs": (1, 3)}
 
     def build(self, train: TrainingSet, semantics: "Tensor") -> "nn.Module":

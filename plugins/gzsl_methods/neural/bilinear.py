@@ -36,7 +36,8 @@ class Bilinear(OnNetwork):
         from gzsl_methods.neural.products import Linear
 
         # Gradients lie in the span of the training classes' vectors, so W is kept in that basis.
-        self.basis_ = torch.linalg.svd(semantics, full_matrices=False).Vh.T
+        basis = torch.linalg.svd(semantics.cpu(), full_matrices=False).Vh.T
+        self.basis_ = basis.to(semantics.device)
         layer = Linear(train.features.shape[1], self.n_maps * self.basis_.shape[1], bias=False)
         # Small enough to leave no trace, but it tells several maps apart.
         nn.init.normal_(layer.weight, std=1e-3)

@@ -1,4 +1,4 @@
-"""A conditional Wasserstein GAN with gradient penalty, whose critic needs no autograd.
+"""A conditional generator, and a Wasserstein critic with gradient penalty that needs no autograd.
 
 With one hidden layer, D(x, c) = w₂·(m ⊙ (Wₓx + W_c c + b)), where m holds the LeakyReLU's slopes.
 So ∂D/∂x = Wₓᵀ(m ⊙ w₂), and an interpolate's pre-activation is the same mix of the real and the fake
@@ -9,11 +9,9 @@ import torch
 from torch import Tensor, nn
 
 from gzsl_methods.neural.products import Linear, product
-from gzsl_methods.neural.training import State, adam
 
 SLOPE = 0.2
 PENALTY = 10.0
-BETAS = (0.5, 0.999)
 
 
 def initialised(network: nn.Sequential) -> nn.Sequential:
@@ -24,21 +22,35 @@ def initialised(network: nn.Sequential) -> nn.Sequential:
     return network
 
 
-def two_layers(inputs: int, hidden: int, outputs: int, *end: nn.Module) -> nn.Sequential:
+def two_layers(inputs: int, hidden: int, outputs: int) -> nn.Sequential:
     layers = Linear(inputs, hidden), nn.LeakyReLU(SLOPE), Linear(hidden, outputs)
-    return initialised(nn.Sequential(*layers, *end))
+    return initialised(nn.Sequential(*layers))
 
 
 class Generator(nn.Module):
-    def __init__(self, width: int, semantic: int, noise: int, hidden: int, end: nn.Module) -> None:
-        super().__init__()
-        self.noise = noise
-        self.layers = two_layers(noise + semantic, hidden, width, end)
+    """Makes a row from a class vector and noise. A `bounded` one ends in a sigmoid, not a ReLU."""
 
-    def forward(self, vectors: Tensor, noise: Tensor | None = None) -> Tensor:
+    def __init__(self, width: int, semantic: int, noise: int, hidden: int, bounded: bool) -> None:
+        super().__init__()
+        self.noise, self.bounded = noise, bounded
+        self.layers = two_layers(noise + semantic, hidden, width)
+
+    def start_at(self, row: Tensor) -> None:
+        """Make the untrained generator's rows scatter around `row`."""
+        self.get_parameter("layers.2.bias").data.copy_(row.logit(1e-4) if self.bounded else row)
+
+    def inputs(self, vectors: Tensor, noise: Tensor | None) -> Tensor:
         if noise is None:
             noise = torch.randn(len(vectors), self.noise, device=vectors.device)
-        return self.layers(torch.cat([noise, vectors], dim=1))
+        return torch.cat([noise, vectors], dim=1)
+
+    def logits(self, vectors: Tensor, noise: Tensor | None = None) -> Tensor:
+        """The rows before their last activation."""
+        return self.layers(self.inputs(vectors, noise))
+
+    def forward(self, vectors: Tensor, noise: Tensor | None = None) -> Tensor:
+        logits = self.logits(vectors, noise)
+        return logits.sigmoid() if self.bounded else logits.relu()
 
 
 class Critic(nn.Module):
@@ -49,8 +61,10 @@ class Critic(nn.Module):
         self.on_rows = nn.Parameter(0.02 * torch.randn(hidden, width), requires_grad=False)
         self.on_vectors = nn.Parameter(0.02 * torch.randn(hidden, semantic), requires_grad=False)
         self.bias = nn.Parameter(torch.zeros(hidden, 1), requires_grad=False)
-        # An output bias would cancel in the loss.
-        self.output = nn.Parameter(0.02 * torch.randn(hidden, 1), requires_grad=False)
+        # An output bias would cancel in the loss. At the authors' 4,096 units the deviation is
+        # their 0.02, and a narrower critic starts with as large an output.
+        deviation = 0.02 * (4096 / hidden) ** 0.5
+        self.output = nn.Parameter(deviation * torch.randn(hidden, 1), requires_grad=False)
         self.centre = nn.Parameter(torch.zeros(width), requires_grad=False)
 
     def _activations(self, rows: Tensor, vectors: Tensor) -> Tensor:
@@ -62,10 +76,10 @@ class Critic(nn.Module):
     def _input_gradient(self, slopes: Tensor) -> Tensor:
         return product((slopes * self.output).T, self.on_rows)
 
-    def fooling_gradient(self, fake: Tensor, vectors: Tensor) -> Tensor:
-        """The gradient of -mean D(fake) with respect to `fake`."""
+    def fooling_loss(self, fake: Tensor, vectors: Tensor) -> Tensor:
+        """A number whose gradient with respect to `fake` is that of -mean D(fake)."""
         slopes = _slopes(self._activations(fake.detach() - self.centre, vectors)[:, 0])
-        return self._input_gradient(slopes).div_(-len(fake))
+        return (fake * self._input_gradient(slopes)).sum() / -len(fake)
 
     def set_gradients(self, real: Tensor, fake: Tensor, vectors: Tensor, mix: Tensor) -> None:
         """Of mean D(fake) - mean D(real) + the penalty at mix·real + (1 - mix)·fake."""
@@ -95,31 +109,19 @@ def _slopes(activations: Tensor) -> Tensor:
     return activations.sign().clamp_min_(SLOPE)
 
 
-class Adversaries:
-    """A generator and its critic, on min-max-scaled rows."""
+class Discriminator(nn.Module):
+    """A plain network D(x, c), for losses other than Wasserstein's."""
 
-    def __init__(
-        self, generator: Generator, critic: Critic, rate: float, critic_steps: int, batch: int
-    ) -> None:
-        self.generator, self.critic = generator, critic
-        self.critic_steps, self.batch = critic_steps, batch
-        self.generator_optimiser = adam(generator.parameters(), rate, betas=BETAS)
-        self.critic_optimiser = adam(critic.parameters(), rate, betas=BETAS)
+    centre: Tensor
 
-    @property
-    def state(self) -> State:
-        names = ("generator", "critic", "generator_optimiser", "critic_optimiser")
-        return {name: getattr(self, name) for name in names}
+    def __init__(self, centre: Tensor, semantic: int, hidden: int) -> None:
+        super().__init__()
+        self.register_buffer("centre", centre)
+        self.on_rows = Linear(len(centre), hidden)
+        self.on_vectors = Linear(semantic, hidden, bias=False)
+        self.output = Linear(hidden, 1)
 
-    @torch.no_grad()
-    def train_critic(self, rows: Tensor, labels: Tensor, semantics: Tensor) -> Tensor:
-        """Returns the last batch's indices, which the generator's step reuses."""
-        chosen = torch.randint(len(rows), (self.critic_steps, self.batch), device=rows.device)
-        vectors = semantics[labels[chosen]]
-        # The generator is fixed meanwhile, so one pass serves every step.
-        fakes = self.generator(vectors.flatten(0, 1)).split(self.batch)
-        for indices, fake, conditions in zip(chosen, fakes, vectors, strict=True):
-            mix = torch.rand(self.batch, device=rows.device)
-            self.critic.set_gradients(rows[indices], fake, conditions, mix)
-            self.critic_optimiser.step()
-        return chosen[-1]
+    def forward(self, rows: Tensor, vectors: Tensor) -> Tensor:
+        """`vectors` may stack several sets, each of which is paired with the same `rows`."""
+        hidden = self.on_rows(rows - self.centre) + self.on_vectors(vectors)
+        return self.output(hidden.relu())[..., 0]

@@ -1,86 +1,98 @@
-"""What the feature-generating embedders share: synthesis, and the final classifier."""
+"""What the feature-generating embedders share: synthesis, and a classifier that learns from it."""
 
 from abc import abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal, Self
+from typing import TYPE_CHECKING, ClassVar, Protocol, Self
 
 import numpy as np
 
-from gzsl_bench.api import Count, Floats, GenerativeEmbedder, Ints, Positive, TrainingSet
+from gzsl_bench.api import Count, Floats, GenerativeEmbedder, Ints, Positive, Size, TrainingSet
 from gzsl_methods.common.classifier import log_softmax
-from gzsl_methods.common.scaling import Scaling, class_vector_scaler, fitted_scaler, scaled_features
+from gzsl_methods.common.scaling import Scaling, class_vector_scaler
 
 if TYPE_CHECKING:
-    from torch import Tensor, nn
+    from torch import Tensor
 
-CLASSIFIER_SETTINGS = ("rows_per_class", "classifier", "unseen_weight")
+    from gzsl_methods.neural.softmax import Softmax
+
+UNSEEN_WEIGHTS = (1.0, 4.0, 16.0, 64.0, 256.0)
+"""They all share one fit. A segmenter with an offset of its own makes them equal."""
+View = Callable[[Floats], Floats]
+"""Turns rows into a classifier's inputs. It is a plain object, so that it can be saved."""
+
+
+class Classifier(Protocol):
+    def logits(self, features: Floats, /) -> Floats:
+        """Rows × classes, the seen ones first."""
+
+
+@dataclass(frozen=True)
+class ViewedSoftmax:
+    view: View
+    softmax: "Softmax"
+
+    def logits(self, features: Floats) -> Floats:
+        return self.softmax.logits(self.view(features))
+
+
+@dataclass(frozen=True)
+class Synthesis:
+    """The rows made for the unseen classes, in the features' own units, and what learnt on them."""
+
+    rows: Floats
+    classifier: Classifier
 
 
 @dataclass
-class FeatureGenerator(GenerativeEmbedder):
-    """Trains a generator of min-max-scaled rows, then a softmax on real and synthetic ones."""
+class Synthesizing(GenerativeEmbedder):
+    """Makes rows for the unseen classes, and then classifies among all classes."""
 
     semantic_scaling: Scaling = "centred-l2"
     semantic_gain: Positive = 3.0
-    """Multiplies the scaled class vectors, which the noise would otherwise drown."""
+    """Multiplies the scaled class vectors, which a generator's noise would otherwise drown."""
     rows_per_class: Count = 100
-    classifier: Literal["balanced", "published"] = "balanced"
-    """`published` trains on the min-max-scaled rows as they come, which underfits."""
     unseen_weight: Positive = 1.0
-    """An unseen class's weight in the balanced classifier, where a seen class has 1."""
+    """Multiplies the odds of the unseen classes, which a classifier sets too low on real rows."""
 
     uses_device = True
+    classifier_settings: ClassVar[tuple[str, ...]] = ("rows_per_class", "unseen_weight")
+    """The settings that the generator's training does not depend on."""
 
     @abstractmethod
-    def train_generator(
-        self, train: TrainingSet, rows: "Tensor", labels: "Tensor", semantics: "Tensor"
-    ) -> "nn.Module":
-        """A module that turns class vectors into random rows."""
+    def synthesis(self, train: TrainingSet) -> Synthesis: ...
+
+    def memory(self, size: Size) -> int:
+        return 3 * size.feature_bytes
+
+    def class_vectors(self, train: TrainingSet) -> "Tensor":
+        """The scaled vectors of the seen classes, then of the unseen ones."""
+        from gzsl_methods.neural.training import tensor
+
+        scaler = class_vector_scaler(train, self.semantic_scaling)
+        vectors = scaler(np.concatenate([train.semantics, train.unseen_semantics]))
+        return tensor(self.semantic_gain * vectors, train.device)
+
+    def unseen_labels(self, train: TrainingSet) -> Ints:
+        """The labels of the rows that are made."""
+        return train.n_classes + np.arange(len(train.unseen_semantics)).repeat(self.rows_per_class)
 
     def fit(self, train: TrainingSet) -> Self:
-        from gzsl_methods.neural.training import apply, seeded, tensor
+        from gzsl_methods.neural.training import seeded, settings_of
 
-        scaler, rows = scaled_features(train, "minmax")
-        scale_vectors = class_vector_scaler(train, self.semantic_scaling)
-        arrays = rows, train.labels, self.semantic_gain * scale_vectors(train.semantics)
-        with seeded(train.seed):
-            generator = self.train_generator(train, *(tensor(a, train.device) for a in arrays))
-        with seeded(train.seed):
-            blocks = [
-                apply(generator, np.tile(vector, (self.rows_per_class, 1)))
-                for vector in self.semantic_gain * scale_vectors(train.unseen_semantics)
-            ]
-        self.synthetic_ = scaler.undo(np.concatenate([rows[:0], *blocks]))
-        self.labels_ = train.n_classes + np.arange(len(blocks)).repeat(self.rows_per_class)
-        self._fit_classifier(train)
+        def compute() -> Synthesis:
+            with seeded(train.seed):
+                return self.synthesis(train)
+
+        key = type(self), *settings_of(self, but=["unseen_weight"]).items()
+        self.synthesis_ = train.shared(key, compute)
+        self.n_seen_, self.labels_ = train.n_classes, self.unseen_labels(train)
         return self
 
-    def _fit_classifier(self, train: TrainingSet) -> None:
-        from gzsl_methods.neural.softmax import fit_balanced_softmax, fit_softmax
-
-        published = self.classifier == "published"
-        self.scaler_ = fitted_scaler(train, "minmax" if published else "centred-l2")
-        rows = self.scaler_(np.concatenate([train.features, self.synthetic_]))
-        labels = np.concatenate([train.labels, self.labels_])
-        if published:
-            self.softmax_ = fit_softmax(
-                rows,
-                labels,
-                epochs=25,
-                rate=1e-3,
-                batch=self.rows_per_class,
-                momentum=0.5,
-                seed=train.seed,
-                device=train.device,
-            )
-        else:
-            weights = np.where(np.arange(labels.max() + 1) < train.n_classes, 1, self.unseen_weight)
-            self.softmax_ = fit_balanced_softmax(
-                rows, labels, weights, epochs=10, decay=1e-5, seed=train.seed, device=train.device
-            )
-
     def synthesize(self) -> tuple[Floats, Ints]:
-        return self.synthetic_, self.labels_
+        return self.synthesis_.rows, self.labels_
 
     def score(self, features: Floats, semantics: Floats) -> Floats:
-        return log_softmax(self.softmax_.logits(self.scaler_(features)))
+        logits = self.synthesis_.classifier.logits(features)
+        logits[:, self.n_seen_ :] += np.log(self.unseen_weight)
+        return log_softmax(logits)

@@ -78,7 +78,8 @@ class OnNetwork(Embedder):
                 training.descend(optimiser, loss)
 
         state: training.State = {"network": self.network_, "optimiser": optimiser}
-        training.run_epochs(train, training.settings_of(self), self.epochs, state, run_epoch)
+        settings = training.settings_of(self, but=["epochs"])
+        training.run_epochs(train, settings, self.epochs, state, run_epoch)
         self.network_.eval().requires_grad_(False)
         return self
 

@@ -3,26 +3,42 @@
 Torch multiplies with MKL, which leaves AVX-512 unused on AMD processors and so takes twice as long.
 """
 
+from functools import cache
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
-_HAS_FAST_PATH = (
-    torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() == "AVX512"
-)
 _WORTH_A_CALL = 2**22
 """Below this many multiplications, oneDNN's overhead outweighs its speed."""
 
 
+def _by_onednn(left: Tensor, right: Tensor, bias: Tensor | None) -> Tensor:
+    return torch.ops.mkldnn._linear_pointwise(left, right.T, bias, "none", [], "")
+
+
+@cache
+def has_fast_path() -> bool:
+    """The call is private to torch, so it is used only if it is there and gives the right answer."""
+    if torch.backends.cpu.get_cpu_capability() != "AVX512":
+        return False
+    left, right = torch.arange(12.0, dtype=torch.float32).view(2, 2, 3)
+    try:
+        return torch.equal(
+            _by_onednn(left, right.T, left[:, 0].clone()), left @ right.T + left[:, 0]
+        )
+    except (AttributeError, RuntimeError, TypeError):
+        return False
+
+
 def _is_faster(left: Tensor, columns: int) -> bool:
-    return _HAS_FAST_PATH and left.is_cpu and left.numel() * columns >= _WORTH_A_CALL
+    return left.is_cpu and left.numel() * columns >= _WORTH_A_CALL and has_fast_path()
 
 
 def product(left: Tensor, right: Tensor, bias: Tensor | None = None) -> Tensor:
     """`left @ right + bias` of single-precision matrices, without a gradient."""
     if _is_faster(left, right.shape[1]):
-        return torch.ops.mkldnn._linear_pointwise(left, right.T, bias, "none", [], "")
+        return _by_onednn(left, right, bias)
     return left @ right if bias is None else torch.addmm(bias, left, right)
 
 

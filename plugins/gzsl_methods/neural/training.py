@@ -65,17 +65,20 @@ def batches(rows: Tensor, size: int) -> tuple[Tensor, ...]:
 @contextmanager
 def seeded(seed: int) -> Iterator[None]:
     """Seed torch for a block, and leave the caller's random state as it was."""
-    gpus = range(torch.cuda.device_count()) if torch.cuda.is_initialized() else ()
-    with torch.random.fork_rng(devices=gpus):
+    if torch.cuda.is_initialized():
+        kind, count = "cuda", torch.cuda.device_count()
+    else:
+        kind, count = ("mps", 1) if torch.backends.mps.is_available() else ("cuda", 0)
+    with torch.random.fork_rng(devices=range(count), device_type=kind):
         torch.default_generator.manual_seed(seed)
-        if gpus:
-            torch.cuda.manual_seed_all(seed)
+        if count:
+            (torch.cuda.manual_seed_all if kind == "cuda" else torch.mps.manual_seed)(seed)
         yield
 
 
 def settings_of(method: object, *, but: Iterable[str] = ()) -> dict[str, Any]:
-    """A method's settings, less `epochs` and any others that do not shape its training."""
-    ignored = {"epochs", *but}
+    """A method's settings, less those named."""
+    ignored = set(but)
     return {k: v for k, v in vars(method).items() if not k.endswith("_") and k not in ignored}
 
 

@@ -54,14 +54,21 @@ class VisualMlp(Embedder):
         There is one set of points for each round, and the rounds share the steps equally.
         """
 
+    def rectifies(self, targets: Floats) -> bool:
+        """Whether the network ends in a ReLU."""
+        return False
+
     def fit(self, train: TrainingSet) -> Self:
+        from torch import nn
+
         from gzsl_methods.neural.training import adam, descend, mlp, seeded, tensor
 
         self.scaler_ = fitted_scaler(train, self.scaling)
         self.vector_scaler_ = class_vector_scaler(train, self.semantic_scaling)
         rounds, weights = self.targets(train)
-        self.basis_ = np.linalg.qr(np.concatenate(rounds).T).Q if self.restricted else None
-        if self.basis_ is not None:
+        rectified, self.basis_ = self.rectifies(rounds[-1]), None
+        if self.restricted and not rectified:
+            self.basis_ = np.linalg.qr(np.concatenate(rounds).T).Q
             rounds = [points @ self.basis_ for points in rounds]
         vectors, goals, shares = (
             tensor(array, train.device)
@@ -73,6 +80,12 @@ class VisualMlp(Embedder):
         )
         with seeded(train.seed):
             network = mlp(vectors.shape[1], self.hidden, goals.shape[2], bias=self.biases)
+        if rectified:
+            # Starting at the mean keeps every output alive.
+            network[-1].weight.data.zero_()
+            if self.biases:
+                network[-1].bias.data.copy_(goals[0].mean(dim=0))
+            network.append(nn.ReLU())
         self.network_ = network.to(train.device)
         optimiser = adam(self.network_.parameters(), self.rate, weight_decay=self.decay)
         for step in range(self.steps):
