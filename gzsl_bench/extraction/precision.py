@@ -51,6 +51,9 @@ class Hardware:
 
     def prepare(self, model: torch.nn.Module) -> None:
         model.to(self.device)
+        for layer in model.modules():
+            if isinstance(layer, torch.nn.MultiheadAttention) and layer.batch_first:
+                layer.register_forward_pre_hook(_tokens_first)
         if self.is_cpu_bfloat16:
             _pack(model)
 
@@ -65,6 +68,12 @@ def _cpu_has_bfloat16() -> bool:
     """Only with instructions for it: torch also emulates it, more slowly than float32."""
     native = getattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)()
     return native and torch.ops.mkldnn._is_mkldnn_bf16_supported()
+
+
+def _tokens_first(_: torch.nn.Module, inputs: tuple[Any, ...]) -> tuple[Any, ...]:
+    """The same values in the layout that the layer wants. Else it copies its weights per token."""
+    laid_out = {id(x): x.transpose(0, 1).contiguous().transpose(0, 1) for x in inputs[:3]}
+    return *(laid_out[id(x)] for x in inputs[:3]), *inputs[3:]
 
 
 class _PackedLinear(torch.nn.Module):
