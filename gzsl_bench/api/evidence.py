@@ -145,7 +145,9 @@ class Outcome:
     """Which rows belong to no class. Their label comes after the last class."""
 
     def of_rows(self, rows: Mask) -> Self:
-        arrays = {n: a[rows] for n, a in vars(self).items() if isinstance(a, np.ndarray)}
+        arrays: dict[str, Any] = {
+            n: a[rows] for n, a in vars(self).items() if isinstance(a, np.ndarray)
+        }
         return replace(self, **arrays)
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
-from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -124,7 +123,7 @@ class ZeroShotClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
                 source_groups(features, labels, named),
                 vectors,
                 shared_space=shared_space,
-                encoder=encoder and asdict(encoder),
+                encoder=asdict(encoder) if encoder else None,
                 feature_names=list(getattr(self, "feature_names_in_", ())) or None,
             )
             novel = default_novel_label(classes) if self.novel_label is None else self.novel_label
@@ -151,8 +150,7 @@ class ZeroShotClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if missing := [label for label in seen if label not in table]:
             raise DataError(f"no semantics for class {missing[0]!r}")
         classes = list(dict.fromkeys([*seen, *table]))
-        encode = encoder and partial(encoder.classes, device=self.device)
-        return classes, *class_vectors([table[label] for label in classes], encode)
+        return classes, *class_vectors([table[label] for label in classes], encoder, self.device)
 
     def _holding(self, model: Model) -> Self:
         self.model_, self.classes_, self.pipeline_ = model, model.labels, model.pipeline
@@ -231,7 +229,7 @@ class ZeroShotClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         loaded = cls(
             **methods,
             settings=pins or None,
-            encoder=encoder and encoder.model,
+            encoder=encoder.model if encoder else None,
             prompts=encoder.prompts if encoder else (),
             shared_space=model.data.shared_space,
             false_rejects=model.false_rejects,

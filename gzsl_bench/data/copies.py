@@ -4,7 +4,7 @@ Two rows of a class are copies if they are far closer than the class's rows usua
 under different labels cannot flatter a method, so each class is searched alone.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -46,7 +46,7 @@ def numbered_by_first(groups: Ints) -> Ints:
     return first[inverse]
 
 
-def _samples(classes: list[Ints]) -> Iterator[Ints]:
+def _samples(classes: Sequence[Ints]) -> Iterator[Ints]:
     rng = np.random.default_rng(0)
     for number in rng.permutation(len(classes))[:_SAMPLE_CLASSES]:
         yield rng.permutation(classes[number])[:_SAMPLE_ROWS]

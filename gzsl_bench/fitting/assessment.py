@@ -88,8 +88,9 @@ class Assessment:
 
     @cached_property
     def _misfit(self) -> Floats | None:
-        embedding = self.evidence.embedding
-        return embedding and -np.maximum(embedding.best_seen, embedding.best_unseen)
+        if (embedding := self.evidence.embedding) is None:
+            return None
+        return -np.maximum(embedding.best_seen, embedding.best_unseen)
 
     def _outcome(self, decision: Decision) -> Outcome:
         rows = len(self.batch.rows)

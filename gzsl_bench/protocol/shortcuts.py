@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -66,7 +67,9 @@ def findings(pipeline: Pipeline, splits: Splits, context: Context) -> Iterator[F
 
 def _joined(outcomes: list[Outcome]) -> Outcome:
     names = [name for name, value in vars(outcomes[0]).items() if isinstance(value, np.ndarray)]
-    arrays = {name: np.concatenate([getattr(o, name) for o in outcomes]) for name in names}
+    arrays: dict[str, Any] = {
+        name: np.concatenate([getattr(o, name) for o in outcomes]) for name in names
+    }
     return replace(outcomes[0], **arrays)
 
 

@@ -5,7 +5,7 @@ weight a side), the row's novelty and a constant if it is unseen, and whether th
 The weights maximise the likelihood of the validation rows, with every class weighing the same.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -55,8 +55,7 @@ class Calibration:
 
     def logits(self, assessment: Assessment, outcome: Outcome) -> Floats:
         """Rows × classes. Without an embedder, the last class is "novel"."""
-        cues = self._cues(_scores(assessment), outcome)
-        return sum(w * cue for w, cue in zip(self.weights, cues, strict=True)).astype(np.float64)
+        return _weighted(self.weights, self._cues(_scores(assessment), outcome))
 
     def rejection(self, misfit: Floats, false_rejects: float) -> Floats:
         """The log-odds that a row is of no class: above 0 for that share of validation rows."""
@@ -82,6 +81,13 @@ class Calibration:
 def log_softmax(logits: Floats) -> Floats:
     shifted = logits - logits.max(axis=1, keepdims=True)
     return shifted - np.log(np.exp(shifted).sum(axis=1, keepdims=True))
+
+
+def _weighted(weights: Iterable[float], cues: Sequence[Floats]) -> Floats:
+    total = np.zeros(cues[0].shape)
+    for weight, cue in zip(weights, cues, strict=True):
+        total += weight * cue
+    return total
 
 
 def _positive(value: float) -> float:
@@ -139,7 +145,7 @@ def _loss(
     loss = _PRIOR_ROWS * np.square(weights - _PRIOR).sum() / 2
     gradient = _PRIOR_ROWS * (weights - _PRIOR)
     for cues, labels, balance in problems:
-        log_p = log_softmax(sum(w * cue for w, cue in zip(weights, cues, strict=True)))
+        log_p = log_softmax(_weighted(weights, cues))
         truth = np.arange(len(log_p)), np.minimum(labels, log_p.shape[1] - 1)
         errors = np.exp(log_p)
         errors[truth] -= 1

@@ -1,12 +1,13 @@
 """Classes as Python users give them: each label with a vector, or with words to encode."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from gzsl_bench.api import Floats
 from gzsl_bench.errors import DataError, UsageError
+from gzsl_bench.extraction.encoder import Encoder
 
 
 def class_table(semantics: Any, seen: Sequence[Any] = ()) -> dict[Any, Any]:
@@ -38,16 +39,16 @@ def _unwrapped(value: Any) -> Any:
 
 
 def class_vectors(
-    values: Sequence[Any], encode: Callable[[list[str]], Floats] | None
+    values: Sequence[Any], encoder: Encoder | None, device: str
 ) -> tuple[Floats, list[str | None]]:
     """The vectors, and the descriptions of those that were given in words."""
     words = [str(value) if isinstance(value, str) else None for value in values]
     if texts := [text for text in words if text is not None]:
-        if encode is None:
+        if encoder is None:
             raise UsageError("classes that are described in words need a model with an `encoder`")
         if not all(text.strip() for text in texts):
             raise DataError("a class's description is empty")
-        encoded = iter(encode(texts))
+        encoded = iter(encoder.classes(texts, device))
         values = [next(encoded) if isinstance(value, str) else value for value in values]
     if len({np.shape(value) for value in values}) > 1 or np.ndim(values[0]) != 1:
         raise DataError("the class vectors must be lists of numbers, all of one length")

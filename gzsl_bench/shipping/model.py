@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Self
@@ -134,8 +133,7 @@ class Model:
             raise UsageError("a model that was fitted without semantics cannot gain classes")
         if known := [label for label in table if label in self.classes]:
             raise DataError(f"the model already has the class {known[0]!r}")
-        encode = self.encoder and partial(self.encoder.classes, device=self.device)
-        vectors, descriptions = class_vectors(list(table.values()), encode)
+        vectors, descriptions = class_vectors(list(table.values()), self.encoder, self.device)
         model = replace(
             self,
             data=self.data.with_vectors(len(self.classes), vectors),
