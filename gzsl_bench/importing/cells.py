@@ -56,6 +56,9 @@ def kind(sample: Sequence[Any]) -> str:
 
 def numbers(values: Any, kind: str, decimal_comma: bool) -> NDArray[Any]:
     """Of a pandas series."""
+    is_plain = isinstance(values.dtype, np.dtype) and values.dtype.kind in "biuf"
+    if is_plain and np.isfinite(array := values.to_numpy()).all():
+        return np.asarray(array)
     if (empty := values.isna().to_numpy()).any():
         raise BadCell(int(empty.argmax()), "is empty")
     if kind == "lists":

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -274,7 +275,7 @@ def _numbered(labels: Sequence[str], name_of: dict[str, str]) -> Classes:
     names = sorted(set(name_of.values()), key=_natural_order)
     position = {name: number for number, name in enumerate(names)}
     number = {label: position[name] for label, name in name_of.items()}
-    numbers = np.array([number.get(label, NO_CLASS) for label in labels])
+    numbers = np.fromiter(map(number.get, labels, repeat(NO_CLASS)), np.int64, len(labels))
     return Classes(names, numbers, spellings=number)
 
 

@@ -74,18 +74,23 @@ class Column:
         """As text. An empty cell is an empty text."""
         values = self.values
         if hasattr(values, "iloc"):
-            values = values.astype(object).where(values.notna(), "")
+            values = values.astype(object).where(values.notna(), "") if values.hasnans else values
             values = values.map(str) if self.kind == "lists" else values
         elif (values := np.atleast_1d(np.squeeze(values))).ndim != 1:
             raise DataError(f"{self.file}: expected one value a row, not the shape {values.shape}")
         elif values.dtype.kind == "f" and not np.isfinite(values).all():
             raise DataError(f"{self.file}: row {np.isfinite(values).argmin() + 1} holds NaN")
         listed = values.tolist()
-        name = {value: as_name(value) for value in dict.fromkeys(listed)}
-        if any(re.fullmatch(r"\d+\.\d+", text) for text in name.values() if "." in text):
+        distinct = dict.fromkeys(listed)
+        if values.dtype.kind in "iu":
+            return list(
+                map(dict(zip(distinct, map(str, distinct), strict=True)).__getitem__, listed)
+            )
+        name = dict(zip(distinct, map(as_name, distinct), strict=True))
+        if re.search(r"^\d+\.\d+$", "\n".join(name.values()), re.MULTILINE):
             # Beside 1.1, the names 1, 1.0 and 1.00 differ, unless they came as numbers.
             name |= {value: value.strip() for value in name if isinstance(value, str)}
-        return [name[value] for value in listed]
+        return list(map(name.__getitem__, listed))
 
     def names(self) -> list[str]:
         if "" in self.cells:
@@ -94,7 +99,7 @@ class Column:
 
     @cached_property
     def repeats(self) -> bool:
-        filled = [cell for cell in self.cells if cell]
+        filled = list(filter(None, self.cells))
         return len(set(filled)) < len(filled)
 
     @cached_property

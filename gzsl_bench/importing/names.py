@@ -7,7 +7,7 @@ from unicodedata import normalize
 _SHOWN = 5
 _FILE = "file|image|img|photo|picture|path|url|name|key"
 _SOURCE = "groups?|subjects?|patient|participant|speaker|writer|user|session|recording"
-_THING = f"{_FILE}|{_SOURCE}|sample|row|record|item|instance|example|video|clip|doc|document|track|person"
+_THING = f"{_FILE}|{_SOURCE}|sample|row|record|item|instance|example|video|clip|doc|track|person"
 _HINTS = {
     "label": "labels?|class|classes|class name|category|intent|target",
     "class number": "(class|label|category|intent|target) ?(id|idx|index|no|num|number|code)",

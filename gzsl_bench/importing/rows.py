@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -201,7 +202,7 @@ def combined(
     train: Sequence[Facts], test: Sequence[Facts]
 ) -> tuple[list[str], list[str] | None, Ints | None]:
     """The labels, splits and groups of all rows."""
-    labels = [label for part in (*train, *test) for label in part.labels or ()]
+    labels = list(chain.from_iterable(part.labels or () for part in (*train, *test)))
     splits = None
     if test or any(part.splits for part in train):
         splits = [split for part in train for split in part.splits or ["train"] * len(part)]
