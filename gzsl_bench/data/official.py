@@ -14,7 +14,7 @@ from gzsl_bench.data.stored import MANIFEST
 from gzsl_bench.errors import DataError, unknown
 
 OFFICIAL_FEATURES = "res101"
-EXPORTED_FIELDS = ("shared_space", "encoder", "identity", "note")
+EXPORTED_FIELDS = ("shared_space", "encoder", "identity", "note", "feature_names")
 """What an export keeps as JSON, in the variable `gzsl_bench`."""
 _SPLITS = "_splits"
 _EXPORTED = ("semantics_name", "gzsl_bench", "drawn_val_classes", "test_no_class_loc", "groups")

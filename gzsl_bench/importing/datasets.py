@@ -125,6 +125,7 @@ def import_dataset(
         "class_names": classes.names,
         "semantics": classes.vectors,
         "groups": named_groups,
+        "feature_names": rows.feature_names(parts[0].source),
         "shared_space": shared_space,
         "trainval_rows": trainval,
         "test_rows": test_rows,

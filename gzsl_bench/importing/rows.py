@@ -91,6 +91,7 @@ def read_part(
     width: int | None,
     one_row: bool = False,
     labelled: bool = True,
+    names: Sequence[str] | None = None,
 ) -> Part:
     inside = {
         role: key for role, side in sides.items() if (key := _key_in(side, given)) is not None
@@ -102,11 +103,14 @@ def read_part(
     for role, key in inside.items():
         for column in source.require(key) if key else ():
             column.role, column.chosen = role, True
+    named = _named_features(source, names) if names and _has_named_numbers(source) else None
     _assign(source, sides)
     for column in () if labelled else source.having("label") + source.having("split"):
         column.assign("ignored")
     if source.is_table:
-        columns = source.having("feature")
+        columns = named or source.having("feature")
+        for column in set(source.having("feature")) - set(columns):
+            column.assign("ignored", "not among the model's features")
         matrix = Matrix(source.name, matrices.from_columns(source, columns, np.float32))
         matrix = replace(matrix, is_turned=one_row and matrix.shape[1] == 1)
     else:
@@ -116,6 +120,30 @@ def read_part(
         matrix = matrices.oriented(matrix, source, len(facts.labels or ()) or None, width)
     _require_fit(source, matrix, facts, width)
     return Part(source, matrix, facts)
+
+
+def feature_names(source: Source) -> list[str] | None:
+    """If each feature is a column with a name of its own."""
+    columns = source.having("feature")
+    names = [column.name for column in columns]
+    is_named = _has_named_numbers(source) and len(set(names)) == len(names)
+    return names if is_named else None
+
+
+def _has_named_numbers(source: Source) -> bool:
+    is_named = source.is_table and source.has_header
+    return is_named and not any(c.kind == "lists" and c.role != "ignored" for c in source.columns)
+
+
+def _named_features(source: Source, names: Sequence[str]) -> list[Column]:
+    column_of = {key(c.name): c for key in (name_key, str) for c in source.columns}
+    found = {name: column_of.get(name, column_of.get(name_key(name))) for name in names}
+    if missing := [name for name, column in found.items() if column is None]:
+        raise DataError(f"{source.name}: no column {listing(missing)}, which the model needs")
+    columns = list(filter(None, found.values()))
+    for column in columns:
+        column.role, column.chosen = "feature", True
+    return columns
 
 
 def _key_in(side: Any, given: Any) -> str | None:

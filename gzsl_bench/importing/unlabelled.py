@@ -1,6 +1,7 @@
 """Reads what a fitted model is asked about: features, texts or images, without labels."""
 
 import sys
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -29,12 +30,16 @@ def read_unlabelled(
     kind: Literal["features", "texts", "images"],
     *,
     dimensions: int | None = None,
+    names: Sequence[str] | None = None,
     text_column: str | None = None,
     id_column: str | None = None,
     ignore: str | None = None,
     keep: str | None = None,
 ) -> Unlabelled:
-    """The ids are those of an id column, the images' paths, or else row numbers from 1."""
+    """The ids are those of an id column, the images' paths, or else row numbers from 1.
+
+    A table with a header must have the model's features, under their `names`, in any order.
+    """
     path = Path(path).expanduser()
     reader = Reader(None, text_column, None, id_column, ignore, keep)
     if kind == "images":
@@ -43,7 +48,7 @@ def read_unlabelled(
         return _lines(path)
     inputs: Any
     if kind == "features":
-        part = read_part(reader, path, "features", {}, dimensions, labelled=False)
+        part = read_part(reader, path, "features", {}, dimensions, labelled=False, names=names)
         source, inputs = part.source, gathered(part.matrix.shape, part.matrix.blocks())
     else:
         source = reader.open(path, "texts")

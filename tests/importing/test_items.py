@@ -89,3 +89,12 @@ def test_new_classes_have_vectors_descriptions_or_only_names():
     assert read_new_classes({"lost": "has lost a card"}).words() == ["has lost a card"]
     Path("names.txt").write_text("lost_card\nrefund\n")
     assert read_new_classes("names.txt").words() == ["lost card", "refund"]
+
+
+def test_a_models_features_are_found_by_name():
+    Path("f.csv").write_text("B,extra,a\n2,9,1\n4,9,3\n")
+    batch = read_unlabelled("f.csv", "features", dimensions=2, names=["a", "b"])
+    assert batch.inputs.tolist() == [[1, 2], [3, 4]]
+    assert any("'extra': not among" in line for line in batch.reading)
+    with pytest.raises(GzslError, match="no column 'c'"):
+        read_unlabelled("f.csv", "features", names=["a", "c"])

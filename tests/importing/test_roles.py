@@ -46,6 +46,7 @@ def test_bookkeeping_is_no_feature_and_is_named(name, cells):
     dataset, reading = imported(ROWS.assign(**{name: cells}))
     assert dataset.fingerprint == imported(ROWS)[0].fingerprint
     assert f"'{name}'" in reading
+    assert dataset.feature_names == list(BARE)
 
 
 @pytest.mark.parametrize("name", ["NO", "acid", "heat_index", "fold_change", "index", "I_d"])
