@@ -171,3 +171,16 @@ def test_all_are_declined_without_a_shared_space(small):
     results = gzsl_bench.run(small, embedder=EMBEDDERS, segmenter="stacking")
     assert len(results.declined) == len(EMBEDDERS)
     assert not gzsl_bench.run(small, task="open-set", scorer="mcm").records
+
+
+@pytest.mark.parametrize("method", EMBEDDERS)
+def test_a_saved_model_labels_as_before_and_takes_new_classes(method, monkeypatch):
+    pins = {f"embedder.{name}": getattr(method, name) for name in method.search}
+    model = gzsl_bench.ZeroShotClassifier(embedder=method.name, settings=pins)
+    model.fit(ROWS, LABELS, VECTORS[:-1]).add_classes({CLASSES - 1: VECTORS[-1]})
+    labels = model.predict(BATCH)
+    assert CLASSES - 1 in labels
+    model.save("model")
+    monkeypatch.setattr(method, "fit", None)
+    loaded = gzsl_bench.ZeroShotClassifier.load("model")
+    np.testing.assert_array_equal(loaded.predict(BATCH), labels)

@@ -50,7 +50,7 @@ class ClipAdapter(Embedder):
     )
     checked = "Against the authors' code, as read; it gives no optimiser, so Adam is used."
     needs_shared_space = True
-    search = {"sharpness": (0.5, 1.0, 2.2, 5.0, 11.0), "epochs": (1, 2, 4, 8, 16)}
+    search = {"sharpness": (1.0, 2.2, 5.0, 11.0), "epochs": (1, 2, 4, 8, 16, 32)}
 
     def memory(self, size: Size) -> int:
         return 2 * size.transformed_bytes + 8 * size.features**2

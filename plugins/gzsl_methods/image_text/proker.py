@@ -43,7 +43,7 @@ class Proker(Embedder):
     )
     checked = "Against a copy of the authors' code, run on the same features."
     needs_shared_space = True
-    search = {"beta": (1.0, 3.0, 9.0), "ridge": (0.1, 1.0), "weight": (1.0, 2.0, 4.0, 8.0, 16.0)}
+    search = {"beta": (0.3, 1.0, 3.0, 9.0, 20.0), "weight": (0.5, 1.0, 2.0, 4.0, 8.0, 16.0)}
 
     def memory(self, size: Size) -> int:
         return 4 * size.rows**2 + 3 * size.feature_bytes

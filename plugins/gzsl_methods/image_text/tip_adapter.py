@@ -47,8 +47,8 @@ class TipAdapter(Embedder):
     checked = "Against the authors' code, run on the same features."
     needs_shared_space = True
     search = {
-        "beta": (2.0, 8.0, 20.0, 40.0),
-        "weight": (0.3, 0.8, 2.0, 5.0, 15.0, 50.0, 200.0, 1000.0),
+        "beta": (2.0, 8.0, 20.0, 40.0, 70.0),
+        "weight": (0.7, 2.0, 5.0, 15.0, 50.0, 200.0),
     }
 
     def memory(self, size: Size) -> int:

@@ -37,8 +37,8 @@ class Transclip(Embedder):
 
     sharpness: Positive = 3.0
     """s, times the cosines' spread."""
-    prior: Positive = 0.5
-    """λ. With s, it sets the scale of the cosines."""
+    prior: NonNegative = 0.5
+    """λ. With s, it sets the scale of the cosines. At 0 they only give the starting labels."""
     gaussian: Positive = 0.02
     """g."""
     supervision: NonNegative = 0.02
@@ -58,7 +58,7 @@ class Transclip(Embedder):
     needs_shared_space = True
     transductive = True
     search = {
-        "prior": (0.002, 0.02, 0.15, 0.6, 2.0),
+        "prior": (0.0, 0.02, 0.15, 0.6, 2.0),
         "gaussian": (0.01, 0.025, 0.06),
         "supervision": (0.01, 1.0),
     }
