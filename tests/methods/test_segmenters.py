@@ -2,11 +2,11 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from gzsl_bench.fitting.recognition import assemble
 from scipy import stats
 
 import gzsl_bench
 from gzsl_bench.api import Domain
-from gzsl_bench.fitting.recognition import assemble
 from gzsl_methods.embedders.dm import DirectMapping
 from gzsl_methods.scorers.softmax_evt import SoftmaxEvt
 from gzsl_methods.segmenters.bootstrap import Bootstrap

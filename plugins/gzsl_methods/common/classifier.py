@@ -51,7 +51,9 @@ class OnSoftmax(Method):
         return self
 
     def logits(self, features: Floats) -> Floats:
-        return self.softmax_.logits(self.scaler_(features)).astype(np.float64)
+        """With a mean of 0 in each row, as at the optimum: the loss leaves that mean to drift."""
+        logits = self.softmax_.logits(self.scaler_(features)).astype(np.float64)
+        return logits - logits.mean(axis=1, keepdims=True)
 
 
 def log_sum_exp(logits: Floats) -> Floats:
