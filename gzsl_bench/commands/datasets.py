@@ -11,11 +11,11 @@ from platformdirs import user_data_path
 from gzsl_bench.api import BuiltDataset, Dataset
 from gzsl_bench.data.official import find_folder, read_folder
 from gzsl_bench.data.sources import RecipeDataset
+from gzsl_bench.data.splits import Splits
 from gzsl_bench.data.stored import MANIFEST, read_stored
 from gzsl_bench.errors import DataError, MissingDataError, PluginError, UsageError
 from gzsl_bench.files import save_arrays
 from gzsl_bench.fitting.guards import blame
-from gzsl_bench.protocol.evaluation import Splits
 from gzsl_bench.registry import Registry
 
 PathLike = str | Path
@@ -96,12 +96,6 @@ def _build(source: BuiltDataset) -> Dataset:
     if not isinstance(built, Dataset):
         raise PluginError(f"dataset '{source.name}' returned {type(built).__name__}, not Dataset")
     return built
-
-
-def fetch(datasets: Any, **options: Any) -> dict[str, Path]:
-    from gzsl_bench.commands import fetch as moved
-
-    return moved.fetch(datasets, **options)
 
 
 def export_split(dataset: Dataset, path: PathLike, seed: int = 0) -> None:

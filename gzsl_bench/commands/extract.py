@@ -1,5 +1,6 @@
 """Encodes images or texts, and makes a stored dataset of them."""
 
+import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -30,12 +31,11 @@ def encode(
 ) -> Floats:
     """A float32 row for each text, or for each image.
 
-    Parameters
-    ----------
-    items : texts as `str`, or images as `Path` objects or Pillow images.
-    model : a name on the Hugging Face Hub, or a folder. By default MiniLM, or ResNet-50.
-    revision : the model's commit, branch or tag.
-    precision : `auto` is half precision where the hardware has it. Or `float32`, or `bfloat16`.
+    Args:
+        items: Texts as `str`, or images as `Path` objects or Pillow images.
+        model: A name on the Hugging Face Hub, or a folder. By default MiniLM, or ResNet-50.
+        revision: The model's commit, branch or tag.
+        precision: `auto` is half precision where the hardware has it. Or `float32`, or `bfloat16`.
 
     Example:
         rows = gzsl_bench.encode(["Where is my card?", "I lost my phone."])
@@ -73,14 +73,13 @@ def extract_dataset(
 ) -> Dataset:
     """Encode a folder of images by class, or a table of texts, into the new `folder`.
 
-    Parameters
-    ----------
-    source, test : the items, and the test items if they are given apart.
-    model, revision, text_model, prompts : as for `Encoder`.
-    semantics : a table of numbers or descriptions. Without it the classes' names are encoded.
-    shared_space : whether rows and class vectors can be compared. By default, only if one model
-        made both.
-    precision : as for `encode`. The other parameters are those of `import_dataset`.
+    Args:
+        source, test: The items, and the test items if they are given apart.
+        model, revision, text_model, prompts: As for `Encoder`.
+        semantics: A table of numbers or descriptions. Without it the classes' names are encoded.
+        shared_space: Whether rows and class vectors can be compared. By default, if one model made
+            both; with a table of numbers, if they are equally wide.
+        precision: As for `encode`. The other parameters are those of `import_dataset`.
 
     Example:
         dataset = gzsl_bench.extract_dataset("intents", "texts.csv", unseen=5)
@@ -104,6 +103,7 @@ def extract_dataset(
         out_of_scope=out_of_scope,
         ignore=ignore,
     )
+    print(*items.reading, *classes.reading, sep="\n", file=sys.stderr)
     words = classes.words() if classes.vectors is None else None
     if prompts and words is None:
         raise UsageError(f"{table} holds numbers, so there are no words to put in a prompt")
@@ -115,8 +115,6 @@ def extract_dataset(
     # Given vectors need no model of texts, so none is looked up.
     text_model = text_model if words else model or default
     with Session(**options) as session:
-        for line in (*items.reading, *classes.reading):
-            print(line)
         encoder = Encoder(model or default, kind, revision, text_model, prompts=prompts).pinned()
         how = Running(precision=precision, cache=session.cache, progress=session.progress)
         vectors, semantics_name = classes.vectors, table.stem if table else "names"
@@ -127,8 +125,8 @@ def extract_dataset(
     described = asdict(encoder)
     if words is None:
         described |= {"text_model": None, "text_revision": None}
-    if shared_space is None:
-        shared_space = words is not None and encoder.shared_space
+    elif shared_space is None:
+        shared_space = encoder.shared_space
     return store(
         target,
         (len(features), features.shape[1]),

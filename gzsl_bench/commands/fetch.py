@@ -1,6 +1,8 @@
 """Downloads registered datasets, and builds those that come as recipes."""
 
+import os
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Unpack
@@ -36,13 +38,12 @@ def fetch(
 ) -> dict[str, Path]:
     """Download or build the datasets that are missing. Returns all their folders, by name.
 
-    Parameters
-    ----------
-    origin : what to use instead of the registered addresses. For the official features, a zip
-        or its address. For a recipe, its files, a folder that holds them, or a mirror's address.
-    sha256 : the checksum that the zip of official features must have.
-    model : another encoder for a recipe. The result is another dataset, named after both.
-    precision : as for `encode`.
+    Args:
+        origin: What to use instead of the registered addresses. For the official features, a zip
+            or its address. For a recipe, its files, their folder, or a mirror's address.
+        sha256: The checksum that the zip of official features must have.
+        model: Another encoder for a recipe. The result is another dataset, named after both.
+        precision: As for `encode`.
 
     Example:
         gzsl_bench.fetch("banking77", origin="~/Downloads/banking_data")
@@ -81,8 +82,9 @@ def fetch(
 
 def _downloaded(url: str, sha256: str | None, session: Session) -> Path:
     """Downloads stay in the cache, since one archive may hold several datasets."""
-    with session.cache.workspace(digest("download", sha256 or url), keep=True) as folder:
-        session.cache.protect(folder.name)
+    key = digest("download", sha256 or url)
+    session.cache.protect(key)
+    with session.cache.workspace(key, keep=True) as folder:
         return download(url, sha256, folder, session.progress)
 
 
@@ -114,7 +116,7 @@ def _fetch_recipe(
     root: Path,
     session: Session,
 ) -> Path:
-    probe = recipe.probe and Probe.read(recipe.probe)
+    probe = None if recipe.probe is None else Probe.read(recipe.probe)
     name = f"{recipe.name}-{safe_name(Path(model).name).lower()}" if model else recipe.name
     if folder := find_folder(root, name):
         there = read_stored(folder, name)
@@ -130,7 +132,11 @@ def _fetch_recipe(
     require_extra()
     require_unused(root / name)
     root.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=".fetch-", dir=root) as scratch:
+    if not os.access(root, os.W_OK):
+        raise UsageError(f"{root} is read-only; choose another folder with --data-dir")
+    # In the cache, which clears away whatever a killed process leaves.
+    workspace = session.cache.workspace(digest("raw files", name), keep=False)
+    with workspace as work, TemporaryDirectory(dir=work) as scratch:
         rows = _read_rows(recipe, probe, origins, Path(scratch), session)
         how = Running(precision=precision, cache=session.cache, progress=session.progress)
         encoder, checked = recipe_encoder(recipe, model), None if model else probe
@@ -145,7 +151,7 @@ def _read_rows(
 ) -> Rows:
     """A copy packed in another way serves, if the probe shows that it holds the same items."""
     raw = RawFiles(
-        recipe.downloads, lambda *file: _downloaded(*file, session), scratch, session.progress
+        recipe.downloads, partial(_downloaded, session=session), scratch, session.progress
     )
     try:
         files = raw.gather(origins)

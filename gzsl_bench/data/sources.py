@@ -63,14 +63,13 @@ class Download:
 class RecipeDataset:
     """A dataset that every user builds, from public texts or images and a pinned encoder.
 
-    Parameters
-    ----------
-    downloads : the raw files.
-    select : takes the paths of all the raw files, unpacked, and returns the items and their split.
-    kind, model, revision, prompts : the encoder, as for `gzsl_bench.Encoder`.
-    probe : a file that every build is checked against. A build without one writes `probe.json`
-        in the dataset's folder, for the recipe's author to keep.
-    note : a caveat, printed under the dataset's tables.
+    Args:
+        downloads: The raw files.
+        select: Takes the paths of the raw files, unpacked, and returns the items and their split.
+        kind, model, revision, prompts: The encoder, as for `gzsl_bench.Encoder`.
+        probe: A file that every build is checked against. A build without one writes `probe.json`
+            in the dataset's folder, for the recipe's author to keep.
+        note: A caveat, printed under the dataset's tables.
 
     Example:
         RecipeDataset(name="mine", summary="Intents.", downloads=[Download(url, sha256)],

@@ -131,9 +131,10 @@ def _sha256(path: Path, changed_at: int) -> str:
 
 @cache
 def _snapshot(name: str, revision: str | None, patterns: tuple[str, ...]) -> Path:
-    from huggingface_hub import snapshot_download, utils
+    from huggingface_hub import snapshot_download
+    from huggingface_hub.utils.tqdm import disable_progress_bars
 
-    utils.disable_progress_bars()
+    disable_progress_bars()
     try:
         return Path(snapshot_download(name, revision=revision, allow_patterns=list(patterns)))
     except Exception as error:  # the Hub's client raises its HTTP library's kinds, too

@@ -1,6 +1,7 @@
 """The public description of an encoder: which model, at which revision, with which prompts."""
 
 import os
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -37,19 +38,17 @@ class Encoder:
     It holds JSON values only, so `Encoder(**dataset.encoder)` rebuilds a dataset's encoder.
     Weights are loaded at first use, and kept for later calls in the same process.
 
-    Parameters
-    ----------
-    model : a name on the Hugging Face Hub, or a folder.
-    kind : what `rows` takes, "texts" or "images".
-    revision : the model's commit, branch or tag. By default, the latest.
-    text_model, text_revision : the model for `classes`. By default `model` if that reads
-        texts, and otherwise MiniLM.
-    prompts : templates such as "a photo of a {}.". A class's vector is the mean over them.
+    Args:
+        model: A name on the Hugging Face Hub, or a folder.
+        kind: What `rows` takes, "texts" or "images".
+        revision: The model's commit, branch or tag. By default, the latest.
+        text_model: The model for `classes`. By default `model` if it reads texts, else MiniLM.
+        text_revision: Its revision.
+        prompts: Templates such as "a photo of a {}.". A class's vector is the mean over them.
 
-    Examples
-    --------
-    >>> encoder = Encoder("google/siglip-base-patch16-224", "images", prompts=["a {} flower"])
-    >>> cosines = encoder.rows(["garden.jpg"]) @ encoder.classes(["rose", "lotus"]).T
+    Example:
+        encoder = Encoder("google/siglip-base-patch16-224", "images", prompts=["a {} flower"])
+        cosines = encoder.rows(["garden.jpg"]) @ encoder.classes(["rose", "lotus"]).T
     """
 
     model: str
@@ -142,6 +141,8 @@ def _encode(
 
     if precision not in PRECISIONS:
         raise unknown("precision", precision, PRECISIONS)
+    if not re.fullmatch(r"auto|cpu|mps|cuda(:\d+)?", device):
+        raise unknown("device", device, ["auto", "cpu", "cuda", "cuda:N", "mps"])
     family = checkpoint.read("config.json").get("model_type")
     tolerant = kind == "texts" or family in BFLOAT16_FAMILIES
     hardware = Hardware.choose(resolve_device(device), precision, tolerant)

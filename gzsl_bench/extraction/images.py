@@ -12,7 +12,7 @@ from PIL import Image, ImageOps
 from gzsl_bench.data.checks import Floats
 from gzsl_bench.extraction.checkpoints import Checkpoint, load_weights, quiet_transformers
 from gzsl_bench.extraction.precision import Hardware, plain_attention
-from gzsl_bench.extraction.texts import Batches, projected, unit_rows
+from gzsl_bench.extraction.texts import Batches, unit_rows
 
 _TOKENS_PER_IMAGE = 256
 _DECODERS = 8
@@ -33,14 +33,13 @@ class ImageModel:
 
     def __init__(self, checkpoint: Checkpoint, hardware: Hardware) -> None:
         transformers, folder = quiet_transformers(), checkpoint.folder()
-        # The other backend resizes a little differently, and is chosen if torchvision is there.
-        pillow = {"use_fast": False} if transformers.__version__ < "5.4" else {"backend": "pil"}
         # A masked autoencoder would drop patches at random.
         whole = {"mask_ratio": 0.0} if "mask_ratio" in checkpoint.read("config.json") else {}
         self._is_image_text = checkpoint.is_image_text
         with checkpoint.loading("a model of images"):
+            # With torchvision installed, the default backend would resize a little differently.
             self._prepare = transformers.AutoImageProcessor.from_pretrained(
-                folder, trust_remote_code=False, **pillow
+                folder, trust_remote_code=False, backend="pil"
             )
             model, missing = load_weights(transformers.AutoModel, folder, **whole)
             self._forward = model.get_image_features if self._is_image_text else model
@@ -91,7 +90,7 @@ class ImageModel:
         with torch.inference_mode(), self._hardware.running():
             output = self._forward(**stacked)
         if self._is_image_text:
-            return unit_rows(projected(output))
+            return unit_rows(output.pooler_output)
         rows = output.get("pooler_output") if self._has_pooler else None
         if rows is None:
             states = output.last_hidden_state.float()

@@ -4,7 +4,7 @@ Sums along the layers and normalisation stay in float32. That costs no time, and
 fifth of the error of casting the whole model.
 """
 
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
@@ -58,10 +58,9 @@ class Hardware:
             _pack(model)
 
     def running(self) -> AbstractContextManager[Any]:
-        kind = torch.device(self.device).type
         if self.dtype == torch.float32:
-            return torch.autocast(kind, enabled=False)
-        return torch.autocast(kind, self.dtype)
+            return nullcontext()
+        return torch.autocast(torch.device(self.device).type, self.dtype)
 
 
 def _cpu_has_bfloat16() -> bool:
@@ -90,8 +89,10 @@ class _PackedLinear(torch.nn.Module):
         return weight, None if self.bias is None else self.bias.bfloat16()
 
     def forward(self, rows: torch.Tensor) -> torch.Tensor:
-        after = ("none", [], "") if self.gelu is None else ("gelu", [], self.gelu)
-        return torch.ops.mkldnn._linear_pointwise(rows.bfloat16(), *self._packed, *after)
+        activation = "none" if self.gelu is None else "gelu"
+        return torch.ops.mkldnn._linear_pointwise(
+            rows.bfloat16(), *self._packed, activation, [], self.gelu or ""
+        )
 
 
 def _pack(model: torch.nn.Module) -> None:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import torch
@@ -40,7 +39,8 @@ class SentenceModel:
             )
             self._tokenizer = self._model.tokenizer
             if not modules:
-                self._model.max_seq_length = min(self._model.max_seq_length, _PLAIN_MODEL_TOKENS)
+                own = self._model.max_seq_length or _PLAIN_MODEL_TOKENS
+                self._model.max_seq_length = min(own, _PLAIN_MODEL_TOKENS)
             network = getattr(self._model[0], "auto_model", None)
             if isinstance(network, transformers.PreTrainedModel):
                 # The library does not tell which weights it missed. A second load maps the file.
@@ -106,12 +106,7 @@ class TextTower:
             )
             with torch.inference_mode(), self._hardware.running():
                 output = self._features(**inputs.to(self._hardware.device))
-            yield batch, unit_rows(projected(output))
-
-
-def projected(output: Any) -> torch.Tensor:
-    """The result of `get_text_features` or `get_image_features`, in transformers 4 or 5."""
-    return output if torch.is_tensor(output) else output.pooler_output
+            yield batch, unit_rows(output.pooler_output)
 
 
 def unit_rows(rows: torch.Tensor) -> Floats:

@@ -40,6 +40,6 @@ RECIPE = RecipeDataset(
     select=select,
     prompts=["a photo of a {}."],
     probe=PROBES / "caltech101.json",
-    citation=(papers.CALTECH101, papers.COOP, papers.SIGLIP),
+    citation=(papers.CALTECH101, papers.BASE_TO_NEW, papers.SIGLIP),
     **SIGLIP,
 )

@@ -27,7 +27,7 @@ def select(files: Sequence[Path]) -> Selection:
 
 
 def _records(files: Sequence[Path], side: Literal["train", "test"]) -> Iterator[Item]:
-    names = file_named(files, "fine_label_names.txt").read_text().split()
+    names = file_named(files, "fine_label_names.txt").read_text("utf-8").split()
     records = np.fromfile(file_named(files, f"{side}.bin"), _RECORD)
     for planes, label in zip(records["planes"], records["fine"], strict=True):
         yield Item(planes.transpose(1, 2, 0), names[label], side)
@@ -49,6 +49,6 @@ RECIPE = RecipeDataset(
     select=select,
     prompts=["a photo of a {}."],
     probe=PROBES / "cifar100.json",
-    citation=(papers.CIFAR, papers.COOP, papers.SIGLIP),
+    citation=(papers.CIFAR, papers.BASE_TO_NEW, papers.SIGLIP),
     **SIGLIP,
 )

@@ -18,7 +18,7 @@ _SHA256 = {
 def select(files: Sequence[Path]) -> Selection:
     from scipy.io import loadmat
 
-    names = Path(__file__).with_suffix(".txt").read_text().splitlines()
+    names = Path(__file__).with_suffix(".txt").read_text("utf-8").splitlines()
     labels = loadmat(file_named(files, "imagelabels.mat"))["labels"].ravel()
     items = [
         Item(path, names[labels[int(match[1]) - 1] - 1])
@@ -35,6 +35,6 @@ RECIPE = RecipeDataset(
     select=select,
     prompts=["a photo of a {}, a type of flower."],
     probe=PROBES / "flowers102.json",
-    citation=(papers.FLOWERS, papers.COOP, papers.SIGLIP),
+    citation=(papers.FLOWERS, papers.BASE_TO_NEW, papers.SIGLIP),
     **SIGLIP,
 )

@@ -51,7 +51,7 @@ CLINC150 = _paper(
     2019,
     "https://arxiv.org/abs/1909.02027",
 )
-COOP = _paper(
+BASE_TO_NEW = _paper(
     "Conditional Prompt Learning for Vision-Language Models",
     "Kaiyang Zhou, Jingkang Yang, Chen Change Loy, Ziwei Liu",
     "CVPR",
