@@ -7,29 +7,14 @@ import pandas as pd
 import pytest
 
 import gzsl_bench
-
-transformers = pytest.importorskip("transformers")
-Image = pytest.importorskip("PIL.Image")
-WORDS = ["red", "green", "blue", "cyan", "pink"]
-
-
-@pytest.fixture
-def text_model():
-    vocabulary = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *WORDS]
-    transformers.BertTokenizer({word: n for n, word in enumerate(vocabulary)}).save_pretrained(
-        "bert"
-    )
-    sizes = {"hidden_size": 8, "num_hidden_layers": 1, "num_attention_heads": 1}
-    transformers.BertModel(transformers.BertConfig(vocab_size=10, **sizes)).save_pretrained("bert")
-    return "bert"
+from gzsl_bench.extraction.encoder import Encoder
+from tests.extraction import tiny_models as tiny
+from tests.extraction.tiny_models import WORDS, Image
 
 
 @pytest.fixture
-def photos(text_model):
-    config = transformers.ResNetConfig(embedding_size=8, hidden_sizes=[16], depths=[1])
-    transformers.ResNetModel(config).save_pretrained("resnet")
-    settings = '{"image_processor_type": "ConvNextImageProcessor", "size": {"shortest_edge": 16}}'
-    Path("resnet/preprocessor_config.json").write_text(settings)
+def photos():
+    tiny.resnet(), tiny.bert()
     rng = np.random.default_rng(0)
     for word in WORDS:
         Path("photos", word).mkdir(parents=True)
@@ -40,24 +25,48 @@ def photos(text_model):
     return "data extract set --from photos --model resnet --text-model bert --cache-dir cache"
 
 
-def test_texts_get_their_own_vectors_whatever_their_batch(text_model):
-    import torch
-
-    rng = np.random.default_rng(0)
-    texts = [" ".join(rng.choice(WORDS, rng.integers(1, 9))) for _ in range(100)]
+def test_a_dataset_of_texts_can_rebuild_its_encoder():
+    texts = tiny.texts(100)
     pd.DataFrame({"Text": texts, "Intent": WORDS * 20}).to_csv("texts.csv", sep=";")
     pd.DataFrame({"class": WORDS, "description": texts[:5]}).to_excel("words.xlsx", index=False)
-    dataset = gzsl_bench.extract_dataset(
-        "set", "texts.csv", model=text_model, semantics="words.xlsx"
-    )
-    model, tokenizer = (
-        a.from_pretrained(text_model) for a in (transformers.AutoModel, transformers.AutoTokenizer)
-    )
-    with torch.no_grad():
-        states = [model(**tokenizer(text, return_tensors="pt"))[0][0].mean(0) for text in texts]
-    expected = torch.nn.functional.normalize(torch.stack(states))
+    how = {"precision": "float32"}
+    gzsl_bench.extract_dataset("set", "texts.csv", model=tiny.bert(), semantics="words.xlsx", **how)
+    dataset = gzsl_bench.load_dataset("set")
+    expected = Encoder(**dataset.encoder).rows(texts[::-1], **how)[::-1]
     np.testing.assert_allclose(dataset.features, expected, atol=1e-5)
     np.testing.assert_allclose(dataset.semantics[dataset.labels[:5]], expected[:5], atol=1e-5)
+    assert dataset.shared_space
+
+
+def test_groups_and_retyped_texts_stay_on_one_side(cli):
+    texts = [f"{text} {'a ' * number}" for number, text in enumerate(tiny.texts(100))]
+    table = pd.DataFrame({"text": texts, "label": WORDS * 20, "author": np.arange(100) // 10})
+    retyped = table.assign(text=table.text.str.upper() + "?", author=table.author + 10)
+    strays = pd.DataFrame({"text": ["photo", "a photo"], "label": "other", "author": 99})
+    pd.concat([table, retyped, strays]).to_csv("texts.csv", index=False)
+    options = f"--model {tiny.bert()} --group-column author --out-of-scope other"
+    assert cli(f"data extract set --from texts.csv {options}").status == 0
+    dataset = gzsl_bench.load_dataset("set")
+    assert list(dataset.labels[dataset.test_rows[-2:]]) == [-1, -1]
+    seen_test = dataset.test_rows[np.isin(dataset.labels[dataset.test_rows], dataset.seen_classes)]
+    assert not set(seen_test % 100 // 10) & set(dataset.trainval_rows % 100 // 10)
+
+
+def test_an_image_text_model_reads_the_class_names_itself(photos, cli):
+    prompts = "--prompt 'a {}' --prompt 'a photo {}'"
+    assert cli(f"data extract set --from photos --model {tiny.clip()} {prompts}").status == 0
+    dataset = gzsl_bench.load_dataset("set")
+    expected = Encoder("clip", prompts=["a {}", "a photo {}"]).classes(dataset.class_names)
+    np.testing.assert_allclose(dataset.semantics, expected, atol=1e-6)
+    assert dataset.shared_space
+
+
+@pytest.mark.parametrize(("option", "shared"), [("", False), ("--shared-space", True)])
+def test_two_models_of_equal_width_share_no_space_unless_told(option, shared, photos, cli):
+    assert cli(f"{photos} {option}").status == 0
+    dataset = gzsl_bench.load_dataset("set")
+    assert dataset.features.shape[1] == dataset.semantics.shape[1]
+    assert dataset.shares_space == shared
 
 
 def test_grey_cmyk_16_bit_and_rotated_images_give_the_same_row(photos, cli):
