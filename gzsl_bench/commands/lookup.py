@@ -89,7 +89,7 @@ class Lookup:
         """One pipeline's current records, by its name, from a file or folder, or as given."""
         name = wanted if isinstance(wanted, str | Path) else "the records"
         if isinstance(wanted, str) and not is_place(wanted):
-            found = self._narrowed(self.current(self._named(wanted), name), wanted)
+            found = self.current(self._narrowed(self._named(wanted), wanted), name)
         else:
             found = self.current(self.read(wanted), name)
         if len(pipelines := sorted({record.pipeline for record in found})) > 1:
@@ -123,7 +123,7 @@ class Lookup:
 
     def _narrowed(self, records: list[Record], name: str) -> list[Record]:
         """A method's name alone means its usual pipeline, as `--embedder` or `--scorer` runs it."""
-        if len({record.pipeline for record in records}) == 1:
+        if len({record.pipeline for record in records}) <= 1:
             return records
         defaults, known, wanted = self.registry.defaults, profiles(self.registry), _keys([name])
 

@@ -3,8 +3,9 @@
 import shlex
 from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
+from typing import Any
 
-from gzsl_bench.api import BuiltDataset, FolderDataset
+from gzsl_bench.api import BuiltDataset
 from gzsl_bench.fitting.pipeline import pin_texts
 from gzsl_bench.report import entries
 from gzsl_bench.report.layout import Layout
@@ -12,26 +13,25 @@ from gzsl_bench.report.ranking import Entry
 from gzsl_bench.report.selection import methods_of
 from gzsl_bench.store.records import Record
 
-_EXTRACT = ["pip", "install", "-e", ".[extract]"]
+
+def registered_source(record: Record, layout: Layout) -> Any:
+    """None for a dataset that is a folder of the user's."""
+    dataset = layout.dataset(record)
+    name = (dataset.source or dataset.name).lower()
+    found = (entry.item for entry in layout.registry.entries("dataset") if entry.name == name)
+    return None if dataset.path else next(found, None)
 
 
 def data_steps(record: Record, layout: Layout) -> tuple[list[str], str]:
     """The commands that get a board's data, and what to know if there are none."""
-    dataset = layout.dataset(record)
-    name = (dataset.source or dataset.name).lower()
-    source = next((e.item for e in layout.registry.entries("dataset") if e.name == name), None)
-    if not dataset.distributed:
-        return [], (
-            f"The features of {dataset.name} are not distributed. "
-            "With your own copy, add --data-dir and its folder."
-        )
-    if dataset.path or source is None:
+    source = registered_source(record, layout)
+    if not layout.dataset(record).distributed:
+        return [], "These features are not distributed. If you have them, add `--data-dir`."
+    if source is None:
         return [], f"It needs the dataset's folder, {_location(record, layout)}."
     if isinstance(source, BuiltDataset):
         return [], ""
-    fetch = ["gzsl-bench", "data", "fetch", name]
-    steps = [fetch] if isinstance(source, FolderDataset) else [_EXTRACT, fetch]
-    return list(map(shlex.join, steps)), ""
+    return [shlex.join(["gzsl-bench", "data", "fetch", source.name])], ""
 
 
 def plugin_steps(record: Record, layout: Layout) -> tuple[list[str], str]:

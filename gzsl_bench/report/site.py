@@ -60,19 +60,29 @@ def _method(method: MethodKey, layout: Layout) -> dict[str, Any]:
     if name in layout.suite.ours:
         content["ours"] = True
     if profile := layout.profiles.get(method):
-        cited = profile.citation
         content |= {
             "title": profile.display_name,
             "summary": profile.summary,
             "checked": profile.checked,
-            "paper": str(cited),
-            "paperUrl": _address(cited.url if isinstance(cited, Citation) else cited),
-            "codeUrl": _address(cited.code if isinstance(cited, Citation) else ""),
+            **_paper(profile.citation),
         }
     for entrant in layout.entrants:
         if method in entrant.methods:
             content |= {"entry": entrant.name, "codeUrl": _address(entrant.about)}
     return content
+
+
+def _paper(cited: Citation | str) -> dict[str, str]:
+    if isinstance(cited, str):
+        return {"paper": cited, "paperUrl": _address(cited)}
+    first, *others = cited.authors or ("",)
+    authors = f"{first} et al." if len(others) > 1 else " and ".join(cited.authors)
+    return {
+        "paper": cited.title,
+        "credit": f"{authors}, {cited.venue} {cited.year}",
+        "paperUrl": _address(cited.url),
+        "codeUrl": _address(cited.code),
+    }
 
 
 def _cell(cell: Cell) -> object:

@@ -5,12 +5,13 @@ from typing import Any
 
 import numpy as np
 
+from gzsl_bench.api import RecipeDataset
 from gzsl_bench.protocol.intervals import UNITS, Resampled
 from gzsl_bench.protocol.metrics import OBJECTIVES
 from gzsl_bench.report.boards import contests
 from gzsl_bench.report.layout import Layout
 from gzsl_bench.report.ranking import Board, Entry, Gap, Ranking, Row
-from gzsl_bench.report.reproduce import data_steps, plugin_steps, run_commands
+from gzsl_bench.report.reproduce import data_steps, plugin_steps, registered_source, run_commands
 from gzsl_bench.report.selection import MethodKey, methods_of
 from gzsl_bench.store.loading import load_class_names
 
@@ -50,6 +51,7 @@ def ranking_content(
         "features": record.features,
         "semantics": record.semantics,
         "data": data_steps(record, layout),
+        "isEncoded": isinstance(registered_source(record, layout), RecipeDataset),
         "classes": load_class_names(layout.record_folders, record),
         "nSeen": record.details["n_seen"],
         "testRows": sum(record.details["class_rows"]),

@@ -15,7 +15,7 @@ function leaderCard(page, [leading, next, gap]) {
   const isTransductive = leader.section === "transductive";
   const which = leader.marks.includes("ours") ? "the best that is not ours" : "the runner-up";
   return html("div", { class: isTransductive ? "card second" : "card" },
-    html("h2", { title: SECTIONS[leader.section] }, isTransductive ? "Transductive leader: sees all test rows at once" : "Leader"),
+    html("h2", { title: SECTIONS[leader.section] }, isTransductive ? "Transductive leader: sees all test examples at once" : "Leader"),
     html("div", { class: "leader" },
       html("span", {}, name(leader), " ", leader.marks.filter((text) => text in KINDS).map(mark)),
       html("span", {}, html("small", {}, `${page.boards ? "mean " : ""}${page.objective} `), leader.score.toFixed(2))),
@@ -43,7 +43,8 @@ function drawBoard(page) {
     html("div", {},
       html("p", { class: "task" }, TASKS[page.task].title), html("h1", {}, page.heading),
       html("p", {}, TASKS[page.task].text, " ", link("#about", "More")), caveats,
-      page.contests.map((contest) => leaderCard(page, contest))),
+      page.contests.map((contest) => leaderCard(page, contest)),
+      html("p", {}, link("#methods", "What each method is"), " · ", link("#enter", "Enter your own"))),
     html("figure", { id: "picture" })) : [html("h1", {}, page.heading), caveats];
   const oninput = ({ target }) => {
     view.filter = target.value;
@@ -67,6 +68,8 @@ function drawBoard(page) {
       html("figure", { class: "drawn" }, html("img", { src, alt: caption }), html("figcaption", {}, caption))),
     html("footer", { class: "quiet" }, SITE.about && html("p", {}, SITE.about),
       html("p", {}, link("#about", "How the boards work"), " · ", link("#methods", "The methods"), " · ", link("#enter", "Enter your own"))));
+  const chip = document.querySelector(".shelves [aria-current]");
+  chip.parentElement.scrollLeft = chip.offsetLeft - innerWidth / 2;
   drawTable();
   drawPicture();
 }

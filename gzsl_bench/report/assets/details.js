@@ -6,9 +6,16 @@ function methodLine(method) {
     html("p", {}, prose(method.summary || "It comes from a plugin that gives no description here.")),
     (method.paper || method.codeUrl) && html("p", { class: "quiet" },
       method.paperUrl ? link(method.paperUrl, method.paper) : method.paper,
+      method.credit && `. ${method.credit}`,
       method.paper && method.codeUrl && " · ",
-      method.codeUrl && link(method.codeUrl, "the authors' code")),
+      method.codeUrl && link(method.codeUrl, method.entry ? "its page" : "the authors' code")),
     method.checked && html("p", { class: "quiet" }, html("b", {}, "Checked: "), prose(method.checked)));
+}
+
+// The one that most tells this pipeline from the others comes first.
+function methodsOf(row) {
+  const order = ["scorer", "embedder", "segmenter"];
+  return (row.methods ?? []).map((id) => SITE.methods[id]).sort((a, b) => order.indexOf(a.kind) - order.indexOf(b.kind));
 }
 
 // The row's entry on each dataset's board, as pairs of a page and a row.
@@ -22,11 +29,12 @@ function entriesOf(page, row) {
 function reproduction(entries) {
   const steps = [entries[0][1].install, ...entries.map(([board]) => board.data)];
   const commands = new Set([...steps.flatMap(([lines]) => lines), ...entries.flatMap(([, row]) => row.commands)]);
+  const extras = entries.some(([board]) => board.isEncoded) ? "'.[extract]'" : ".";
   return [
     html("h3", {}, "Reproduce"),
     html("p", { class: "quiet" }, "In a clone of ", SITE.repository ? link(SITE.repository, "the repository") : "the repository",
-      prose(", after `pip install -e .` "), steps.map(([, note]) => note && ` ${note}`)),
-    commandBox([...commands]),
+      ", with Python 3.11 or later.", [...new Set(steps.map(([, note]) => note))].map((note) => note && prose(` ${note}`))),
+    commandBox([`pip install -e ${extras}`, ...commands]),
   ];
 }
 
@@ -52,7 +60,7 @@ function detailsOf(page, row) {
   ];
   return html("div", {},
     html("div", { class: "halves" },
-      html("div", {}, html("h3", {}, "Methods"), row.methods.map((id) => methodLine(SITE.methods[id]))),
+      html("div", {}, html("h3", {}, "Methods"), methodsOf(row).map(methodLine)),
       html("div", {}, html("h3", {}, "Score"), facts, reproduction(entries), page.boards ? perDataset() : settings())),
     !page.boards && html("div", { class: "plots" },
       curveCharts([row]), routingChart(row.routing), classChart(row.perClass, page.classes, page.nSeen)));

@@ -34,7 +34,8 @@ function address(id, query = []) {
 const pageCalled = (id) => PAGES.find((page) => page.id === id);
 
 function commandBox(lines) {
-  const text = html("pre", {}, lines.join("\n"));
+  // A word is a box of its own, so that no line breaks at an option's hyphens.
+  const text = html("pre", {}, lines.join("\n").split(/(\s)/).map((word) => (word.trim() ? html("span", {}, word) : word)));
   const onclick = async ({ target }) => {
     getSelection().selectAllChildren(text);
     const copied = await navigator.clipboard?.writeText(text.textContent).then(() => true, () => false);

@@ -8,9 +8,9 @@ function scoreAxis(scores, title) {
   const low = scores[scores.length > 12 ? Math.floor(0.8 * scores.length) : scores.length - 1];
   const step = [1, 2, 5, 10, 20].find((size) => (scores[0] - low) / size <= 6);
   const first = Math.floor(low / step) * step;
-  const last = Math.min(100, Math.ceil(scores[0] / step + 0.2) * step);
-  const ticks = Array.from({ length: (last - first) / step + 1 }, (_, n) => first + n * step);
-  return { ticks, range: [first - step / 5, last + step / 8], title };
+  const top = scores[0] + step / 2;
+  const ticks = Array.from({ length: (Math.min(top, 100) - first) / step + 1 }, (_, n) => first + n * step);
+  return { ticks, range: [first - step / 5, top], title };
 }
 
 function timeAxis(seconds) {
@@ -32,9 +32,14 @@ function nameLabels(points, box) {
     const text = row.name.length > 34 ? `${row.name.slice(0, 32)}…` : row.name;
     const width = ruler.measureText(text).width;
     const near = [[8, 0], [-8 - width, 0], [-width / 2, -14], [-width / 2, 14], [4, -13], [-4 - width, -13], [4, 13], [-4 - width, 13]];
-    const far = [-26, 26, -40, 40].flatMap((dy) => [[6, dy], [-6 - width, dy], [-width / 2, dy]]);
+    const far = [-22, 22, -36, 36].flatMap((dy) => [[6, dy], [-6 - width, dy], [-width / 2, dy]]);
     const area = ([dx, dy]) => [x + dx - 1, y + dy - 7, x + dx + width + 1, y + dy + 7];
-    const place = (isMain ? [...near, ...far] : near).find((offset) => isFree(area(offset)));
+    const gapTo = (point, [left, top, right, bottom]) =>
+      Math.hypot(Math.max(left - point.x, 0, point.x - right), Math.max(top - point.y, 0, point.y - bottom));
+    // A name beside two points could be either's, so it needs a line to its own.
+    const isClear = (offset) => points.every((other) =>
+      Math.hypot(other.x - x, other.y - y) < 4 || gapTo(other, area(offset)) > gapTo({ x, y }, area(offset)) + 2);
+    const place = [...near.filter(isClear), ...(isMain ? far : [])].find((offset) => isFree(area(offset)));
     if (!place) return null;
     taken.push(area(place));
     const [dx, dy] = place;

@@ -6,7 +6,7 @@ function rowsOf(page) {
   const keys = new Set();
   const complete = ({ section, cells }, position) => {
     const row = { section, cells, position, marks: [], ...page.rows?.[position] };
-    const methods = (row.methods ?? []).map((id) => SITE.methods[id]);
+    const methods = methodsOf(row);
     if (page.rows) {
       row.key = keys.has(row.pipeline) ? `${row.pipeline} ${position}` : row.pipeline;
       keys.add(row.key);
@@ -67,7 +67,7 @@ function headerCell(page, column) {
     byId("board").querySelector("[aria-sort] button").focus({ preventScroll: true });
   };
   return html("th", { scope: "col", class: page.numeric[column] || name === "behind" ? "number" : null, "aria-sort": order, title: meaning },
-    html("button", { onclick }, html("span", {}, name), html("small", {}, name === "mean" ? page.objective : short)));
+    html("button", { onclick }, html("span", {}, name === "behind" ? "vs leader" : name), html("small", {}, name === "mean" ? page.objective : short)));
 }
 
 function figureCell(page, row, column) {
@@ -89,6 +89,8 @@ function bodyRows(page, row, columns) {
   const isOpen = () => view.open.includes(row.key);
   const box = html("input", { type: "checkbox", value: row.key, "aria-label": `Compare ${row.name}`, onchange: () => toggleTick(row) });
   box.checked = view.ticked.includes(row.key);
+  const [{ summary: sentence }] = methodsOf(row);
+  const summary = sentence && html("span", { class: "summary" }, ` · ${sentence.replaceAll("`", "")}`);
   const opener = html("button", { "aria-expanded": isOpen() }, html("b", {}, row.name));
   const onclick = ({ target }) => {
     if (target.closest("label")) return;
@@ -102,7 +104,7 @@ function bodyRows(page, row, columns) {
     html("th", { scope: "row" }, html("div", {},
       html("label", {}, box, html("span", { class: "rank" }, row.cells[0]?.[0] ?? "")),
       html("div", {}, opener, " ", row.marks.map((name) => [mark(name), " "]),
-        html("small", {}, html("code", {}, row.pipeline), row.bar && ` · ${row.bar}`)))),
+        html("small", {}, html("code", {}, row.pipeline), row.bar ? ` · ${row.bar}` : summary)))),
     cells(columns.slice(1)));
   return [line, isOpen() && details()];
 }

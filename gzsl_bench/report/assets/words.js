@@ -21,8 +21,8 @@ const ROLES = {
 };
 
 const SECTIONS = {
-  inductive: "Each test row is labelled by itself.",
-  transductive: "These look at all the unlabelled test rows together, so they rank apart.",
+  inductive: "Each test example is labelled by itself.",
+  transductive: "These look at all the unlabelled test examples together, so they rank apart.",
   unranked: "These runs are out of date, had a setting fixed by hand, or were scored elsewhere.",
   incomplete: "A mean needs a ranked run on every dataset, all from the same code.",
 };
@@ -64,6 +64,6 @@ const mark = (name) => tag(name.replaceAll(" ", "-"), name, MARKS[name]);
 function glossary(columns, marks) {
   const entry = (term, text) => html("div", {}, html("dt", {}, term), html("dd", {}, text));
   return html("dl", { class: "glossary" },
-    columns.filter(columnWords).map((name) => entry(name, columnWords(name)[1])),
+    columns.filter(columnWords).map((name) => entry(name === "behind" ? "vs leader" : name, columnWords(name)[1])),
     marks.map((name) => entry(mark(name), MARKS[name])));
 }
