@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from gzsl_bench.api import BuiltDataset
+from gzsl_bench.api import BuiltDataset, RecipeDataset
 from gzsl_bench.fitting.pipeline import pin_texts
 from gzsl_bench.report import entries
 from gzsl_bench.report.layout import Layout
@@ -48,9 +48,12 @@ def plugin_steps(record: Record, layout: Layout) -> tuple[list[str], str]:
 
 def run_commands(entry: Entry, layout: Layout) -> list[str]:
     record = entry.record
-    words = ["gzsl-bench", "--dataset", _location(record, layout), "--features", record.features]
-    if record.semantics != "none":
-        words += ["--semantics", record.semantics]
+    words = ["gzsl-bench", "--dataset", _location(record, layout)]
+    # Only a folder may hold several kinds of features and semantics.
+    if not isinstance(registered_source(record, layout), BuiltDataset | RecipeDataset):
+        words += ["--features", record.features]
+        if record.semantics != "none":
+            words += ["--semantics", record.semantics]
     if record.task != "gzsl":
         words += ["--task", record.task]
     for origin in _plugins(record):

@@ -10,6 +10,7 @@ import gzsl_bench
 from gzsl_bench.api import NO_CLASS
 from gzsl_bench.protocol.evaluation import PROTOCOL_VERSION
 from gzsl_bench.report.references import reference_sheets
+from tests.report.helpers import contents, csv_rows, relabelled, site_page
 
 LATER = "2999-01-01T00:00:00.000000+00:00"
 

@@ -44,7 +44,6 @@ def site(records, tmp_path_factory):
 @pytest.fixture(scope="module")
 def window(browser):
     page = browser.new_page(offline=True, permissions=["clipboard-read", "clipboard-write"])
-    page.set_default_timeout(60_000)
     return page
 
 
@@ -95,8 +94,8 @@ def test_the_first_screen_says_who_leads_and_by_how_much(visit, records):
 def test_the_link_keeps_sort_filter_and_open_rows(visit):
     page = visit("#set-0-gzsl")
     row(page, "stacking + eszsl").get_by_role("button").press("Space")
-    page.get_by_role("button", name="H both").click()
-    page.get_by_role("button", name="H both").click()
+    page.locator("thead button", has_text="both").click()
+    page.keyboard.press("Enter")
     page.fill("#filter", "stacking")
     before = pipelines(page)
     assert before[-2:] == ["stacking + gp", "stacking + gp-transductive"]

@@ -54,7 +54,7 @@ function drawBoard(page) {
   };
   const marks = Object.keys(MARKS).filter((name) => rowsOf(page).some((row) => row.marks.includes(name)));
   const columns = columnsOf(page).map((n) => page.header[n]).filter((name) => page.rows || name !== "pipeline");
-  const notes = [page.rows && dataFacts(page), ...page.notes].filter(Boolean);
+  const notes = [page.rows && dataFacts(page), ...page.notes, page.rows && SITE.about].filter(Boolean);
   put("main", shelves(page), opening,
     notes.length > 0 && html("p", { class: "notes quiet" }, notes.join(" ")),
     html("div", { class: "controls" },
@@ -65,9 +65,7 @@ function drawBoard(page) {
       glossary(columns, marks)),
     html("div", { class: page.rows ? "holder" : "holder plain" }, html("table", { id: "board" })),
     page.figures.map(([src, caption]) =>
-      html("figure", { class: "drawn" }, html("img", { src, alt: caption }), html("figcaption", {}, caption))),
-    html("footer", { class: "quiet" }, SITE.about && html("p", {}, SITE.about),
-      html("p", {}, link("#about", "How the boards work"), " · ", link("#methods", "The methods"), " · ", link("#enter", "Enter your own"))));
+      html("figure", { class: "drawn" }, html("img", { src, alt: caption }), html("figcaption", {}, caption))));
   const chip = document.querySelector(".shelves [aria-current]");
   chip.parentElement.scrollLeft = chip.offsetLeft - innerWidth / 2;
   drawTable();
