@@ -108,7 +108,7 @@ def leaderboard(
         if (fingerprint := entry.fingerprint or forms.get(entry.name.lower()))
     }
     standards = replace(standards, fingerprints={n.lower(): f for f, n in names.items()})
-    folders = [*places, *own, *(home / entries.FOLDER / e.name / "records" for e in entrants)]
+    folders = [*places, *own, *(home / entries.FOLDER / entrant.name for entrant in entrants)]
     layout = Layout(
         content, home.resolve().name, standards, registry, folders, folder / "site", entrants
     )

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from gzsl_bench.api import Citation, Defaults
-from gzsl_bench.fitting.pipeline import pipeline_name
+from gzsl_bench.fitting.pipeline import pin_texts
 from gzsl_bench.registry import METHOD_KINDS, Registration, Registry
 from gzsl_bench.report.selection import MethodKey, methods_of
 from gzsl_bench.store.records import Record
@@ -48,7 +48,11 @@ def printed_name(record: Record, known: Mapping[MethodKey, Profile], defaults: D
     usual = defaults.segmenter_for_scorers if record.scorer else defaults.segmenter_for_embedders
     if record.segmenter == usual or record.task == "zsl":
         del names["segmenter"]
-    return pipeline_name(list(names.values()), record.pinned)
+    namesake = known.get(("embedder", record.scorer or ""))
+    if namesake and namesake.display_name == names["scorer"]:
+        names["scorer"] += " scorer"
+    pins = dict.fromkeys(pin.partition(".")[2] for pin in pin_texts(record.pinned))
+    return " + ".join(names.values()) + (f" ({', '.join(pins)})" if pins else "")
 
 
 def citations_of(item: object) -> list[Citation | str]:

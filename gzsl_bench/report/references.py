@@ -57,7 +57,10 @@ def printed_tables() -> list[Sheet]:
     for sheet in reference_sheets():
         for title, sources in grouped(sheet.sections, lambda s: s.partition(":")[0]).items():
             authors, number = title.split()[0], title.split()[-1]
-            sections = {s.partition(": ")[2]: sheet.sections[s] for s in sources}
+            sections = {
+                s.partition(": ")[2]: sorted(sheet.sections[s], key=lambda row: str(row[0]))
+                for s in sources
+            }
             notes = [note for note in sheet.notes if note.startswith(authors)]
             name = f"printed-{authors.lower()}-{number}"
             tables.append(Sheet(name, title, sheet.header, sections, notes))

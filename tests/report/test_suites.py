@@ -131,10 +131,12 @@ def test_a_dataset_with_a_name_of_its_own_takes_its_sources_records():
 
 
 def test_an_edit_reruns_old_seeds_only_once_the_new_code_has_run():
+    runs = '[[runs]]\nembedder = "mine"\n'
+
     def run_suite(seeds):
         suite_of(
             "ab",
-            f'[[runs]]\nembedder = "mine"\n[[runs]]\nembedder = "mine"\nseeds = {seeds}\ndatasets = ["b"]',
+            f'{runs}{runs}seeds = {seeds}\ndatasets = ["b"]',
         )
         return ran(registry=gzsl_bench.Registry.discover([plugin]), out="board")
 
@@ -163,9 +165,7 @@ def test_an_entry_ranks_alike_with_and_without_its_plugin():
     ran()
     registry = gzsl_bench.Registry.discover([write_embedder("plug.py", "mine")])
     entry = Path("entries/my entry")
-    entered = gzsl_bench.run(
-        ["./a", "./b"], embedder="mine", registry=registry, out=entry / "records"
-    )
+    entered = gzsl_bench.run(["./a", "./b"], embedder="mine", registry=registry, out=entry)
     assert "requirements.txt" in str(gzsl_bench.leaderboard("suite.toml").results.failed[0].error)
     (entry / "requirements.txt").write_text("mine==1.0\n")
     ran(out="board")
@@ -177,5 +177,5 @@ def test_an_entry_ranks_alike_with_and_without_its_plugin():
     assert install.startswith("pip install -r") and install.endswith("my entry/requirements.txt'")
 
     forged = replace(entered.records[0], embedder="dm")
-    save_record(forged, None, entry / "records")
+    save_record(forged, None, entry)
     assert gzsl_bench.leaderboard("suite.toml", out="board").changed == []

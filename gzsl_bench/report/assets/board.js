@@ -54,7 +54,7 @@ function drawBoard(page) {
   };
   const marks = Object.keys(MARKS).filter((name) => rowsOf(page).some((row) => row.marks.includes(name)));
   const columns = columnsOf(page).map((n) => page.header[n]).filter((name) => page.rows || name !== "pipeline");
-  const notes = [page.rows && dataFacts(page), ...page.notes, page.rows && SITE.about].filter(Boolean);
+  const notes = [page.rows && dataFacts(page), ...page.notes, page.boards && SITE.about].filter(Boolean);
   put("main", shelves(page), opening,
     notes.length > 0 && html("p", { class: "notes quiet" }, notes.join(" ")),
     html("div", { class: "controls" },

@@ -53,7 +53,7 @@ function drawComparison() {
   panel.hidden = !rows.length;
   if (rows.length) {
     const [first, ...others] = rows;
-    const key = (n) => svg("svg", { class: "key", viewBox: "0 0 30 10" }, svg("path", { d: "M0 5H30", ...stroke(n) }));
+    const key = (n) => !page.boards && svg("svg", { class: "key", viewBox: "0 0 30 10" }, svg("path", { d: "M0 5H30", ...stroke(n) }));
     const more = !others.length ? [] : page.boards ? [gapsByDataset(page, rows)] : curveCharts(rows);
     const toggle = () => {
       showsMore = !showsMore;

@@ -23,7 +23,7 @@ const link = (href, ...children) => html("a", { href }, children);
 const tag = (kind, text, title = null) => html("span", { class: `tag ${kind}`, title }, text);
 // Text in which `backticks` mark code.
 const prose = (text) => text.split("`").map((part, n) => (n % 2 ? html("code", {}, part) : part));
-const signed = (value) => (value < 0 ? "−" : "+") + Math.abs(value).toFixed(2);
+const signed = (value) => (Math.abs(value) < 0.005 ? "" : value < 0 ? "−" : "+") + Math.abs(value).toFixed(2);
 const interval = (value, margin) => `${signed(value - margin)} to ${signed(value + margin)}`;
 
 // A link holds the page, and what the reader has filtered, sorted, opened and ticked on it.
@@ -35,10 +35,11 @@ const pageCalled = (id) => PAGES.find((page) => page.id === id);
 
 function commandBox(lines) {
   // A word is a box of its own, so that no line breaks at an option's hyphens.
-  const text = html("pre", {}, lines.join("\n").split(/(\s)/).map((word) => (word.trim() ? html("span", {}, word) : word)));
+  const words = (line) => line.split(/( )/).map((word) => (word.trim() ? html("span", {}, word) : word));
+  const text = html("pre", {}, lines.map((line) => html("div", {}, words(line))));
   const onclick = async ({ target }) => {
     getSelection().selectAllChildren(text);
-    const copied = await navigator.clipboard?.writeText(text.textContent).then(() => true, () => false);
+    const copied = await navigator.clipboard?.writeText(lines.join("\n")).then(() => true, () => false);
     target.textContent = copied || document.execCommand("copy") ? "Copied" : "Selected";
     setTimeout(() => { target.textContent = "Copy"; }, 1500);
   };

@@ -45,7 +45,9 @@ function aboutPage() {
 
 function enterPage() {
   const main = PAGES.find((page) => page.rows);
-  const datasets = (main?.boards?.map(pageCalled) ?? (main ? [main] : [])).map((page) => page.label).join(",");
+  const boards = main?.boards?.map(pageCalled) ?? (main ? [main] : []);
+  const names = boards.map((page) => page.label).join(",");
+  const datasets = /^[\w,-]+$/.test(names) ? names : "NAMES";
   const step = (text, ...lines) => html("li", {}, paragraph(text), lines.length > 0 && commandBox(lines));
   return html("article", {},
     html("h1", {}, "Enter your own method"),
@@ -54,10 +56,10 @@ function enterPage() {
       step("In a clone of the repository, start from a working template, and check it.",
         "pip install -e '.[extract]'", "gzsl-bench new-plugin my-idea --role embedder", "pip install -e ./my-idea", "gzsl-bench check my-idea"),
       step("Write your method. Develop it with `--validation-only`, which leaves the test rows alone."),
-      step("Run it on the main board's datasets.",
-        `gzsl-bench --dataset '${datasets.replaceAll("'", "'\\''")}' --embedder my-idea --seeds 3 --out leaderboards/entries/my-idea/records`),
-      step("Pin your package in `leaderboards/entries/my-idea/requirements.txt`, and describe it in `about.txt` beside that. Then render the boards, and open a pull request.",
-        "gzsl-bench leaderboard --render-only")),
+      step("Build the main board's datasets, and run it on them.", ...boards.flatMap((page) => page.data[0]),
+        `gzsl-bench --dataset ${datasets} --embedder my-idea --seeds 3 --out leaderboards/entries/my-idea`),
+      step("Pin your package in `leaderboards/entries/my-idea/requirements.txt`, and describe it in `about.txt` beside that. Then check the entry, render the boards, and open a pull request.",
+        "gzsl-bench verify leaderboards/entries/my-idea", "gzsl-bench leaderboard --render-only")),
     html("p", {}, "The pull request's checks run your records again. That shows that they can be reproduced, not that they are honest, so a maintainer also reads the plugin. See ", manualPage("docs/entering.md"), "."));
 }
 

@@ -1,5 +1,4 @@
 // The main picture: each pipeline's score against its time, with as many names as fit.
-const LABEL_FONT = "600 11.5px system-ui, sans-serif";
 const KINDS = { ours: "var(--accent)", entry: "var(--entry)", other: "var(--point)" };
 const kindOf = (row) => (row.marks.includes("ours") ? "ours" : row.marks.includes("entry") ? "entry" : "other");
 
@@ -8,7 +7,7 @@ function scoreAxis(scores, title) {
   const low = scores[scores.length > 12 ? Math.floor(0.8 * scores.length) : scores.length - 1];
   const step = [1, 2, 5, 10, 20].find((size) => (scores[0] - low) / size <= 6);
   const first = Math.floor(low / step) * step;
-  const top = scores[0] + step / 2;
+  const top = Math.max(scores[0] + step / 2, first + step);
   const ticks = Array.from({ length: (Math.min(top, 100) - first) / step + 1 }, (_, n) => first + n * step);
   return { ticks, range: [first - step / 5, top], title };
 }
@@ -24,12 +23,13 @@ function timeAxis(seconds) {
 // Points come in order of importance. A name goes in the nearest free place, or is left out.
 function nameLabels(points, box) {
   const ruler = html("canvas").getContext("2d");
-  ruler.font = LABEL_FONT;
   const taken = points.map(({ x, y }) => [x - 5, y - 5, x + 5, y + 5]);
   const isFree = ([left, top, right, bottom]) => left > box.left && right < box.right + 12 && top > 0
     && bottom < box.bottom && !taken.some(([l, t, r, b]) => left < r && l < right && top < b && t < bottom);
   return points.map(({ x, y, row, isMain }) => {
     const text = row.name.length > 34 ? `${row.name.slice(0, 32)}…` : row.name;
+    const font = `${kindOf(row) === "other" ? 400 : 700} 11.5px system-ui, sans-serif`;
+    ruler.font = font;
     const width = ruler.measureText(text).width;
     const near = [[8, 0], [-8 - width, 0], [-width / 2, -14], [-width / 2, 14], [4, -13], [-4 - width, -13], [4, 13], [-4 - width, 13]];
     const far = [-22, 22, -36, 36].flatMap((dy) => [[6, dy], [-6 - width, dy], [-width / 2, dy]]);
@@ -46,7 +46,7 @@ function nameLabels(points, box) {
     const end = { x2: x + Math.max(dx, Math.min(0, dx + width)), y2: y + dy - 6 * Math.sign(dy) };
     return [
       far.includes(place) && svg("line", { class: "pointer", x1: x, y1: y, ...end }),
-      svg("text", { class: `name ${kindOf(row)}`, x: x + dx, y: y + dy + 4, style: `font:${LABEL_FONT}` }, text),
+      svg("text", { class: `name ${kindOf(row)}`, x: x + dx, y: y + dy + 4, style: `font:${font}` }, text),
     ];
   });
 }
@@ -87,7 +87,7 @@ function timeChart(page, rows, width) {
   const hidden = scored.length - shown.length;
   return [
     html("h2", {}, title, html("small", {}, "higher and further left is better")),
-    frame(title, timeAxis(shown.map(time)), up, [width, width < 500 ? 330 : 350], draw),
+    frame(title, timeAxis(shown.map(time)), up, [width, width < 500 ? 340 : 385], draw),
     html("figcaption", { class: "legend" },
       has("ours") && html("span", {}, swatch(KINDS.ours, "round"), "ours"),
       has("entry") && html("span", {}, swatch(KINDS.entry, "round"), "entered"),

@@ -12,7 +12,8 @@ function rowsOf(page) {
       keys.add(row.key);
       row.marks = [
         methods.some((method) => method.ours) && "ours", methods.some((method) => method.entry) && "entry",
-        row.behind?.tie, row.usesUnseen && "uses unseen descriptions",
+        row.behind?.tie, row.usesUnseen && "trains on unseen descriptions",
+        page.task === "open-set" && methods.some((method) => method.kind === "embedder") && "uses descriptions",
       ].filter(Boolean);
     }
     const texts = [section, ...cells.filter((cell) => typeof cell === "string"), ...row.marks];
