@@ -21,6 +21,7 @@ from gzsl_bench.errors import UsageError
 from gzsl_bench.execution.runs import Run
 from gzsl_bench.files import publish
 from gzsl_bench.fitting.assessment import Assessment
+from gzsl_bench.fitting.pipeline import ROLES
 from gzsl_bench.fitting.sizing import prepared
 from gzsl_bench.plan import Methods, Names
 from gzsl_bench.protocol.evaluation import refitted, validate
@@ -84,8 +85,8 @@ def ablate(
         print(gzsl_bench.ablate(embedder="dm", vary=["embedder.ridge=0.1,1,10"], out="results"))
     """
     check_repeats(seeds, splits, inside_trainval)
-    methods: list[Any] = [scorer, segmenter, embedder, augment]
-    base = Grid(task, *methods, set=dict(settings or {}))
+    methods: dict[str, Any] = dict(zip(ROLES, (scorer, segmenter, embedder, augment), strict=True))
+    base = Grid(task, **methods, set=dict(settings or {}))
     vary = [vary] if isinstance(vary, str) else vary
     if (names and vary) or (base != Grid() and not vary):
         raise UsageError("name one of the papers' ablations, or give a pipeline and --vary")

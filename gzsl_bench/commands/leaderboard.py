@@ -1,5 +1,6 @@
 """Runs what a suite lacks, and renders its leaderboard."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Unpack
@@ -100,13 +101,7 @@ def leaderboard(
         where = ", ".join(map(str, places or own[:1])) or "what was given"
         raise DataError(f"no record with test scores in {where}")
 
-    # Where the suite states no fingerprint and the data was not read, the newest record's is right.
-    forms = newest_forms(found) | filler.fingerprints
-    names = {
-        fingerprint: entry.name
-        for entry in reversed(content.datasets)
-        if (fingerprint := entry.fingerprint or forms.get(entry.name.lower()))
-    }
+    names = _names_of_data(content, found, filler.fingerprints)
     standards = replace(standards, fingerprints={n.lower(): f for f, n in names.items()})
     folders = [*places, *own, *(home / entries.FOLDER / entrant.name for entrant in entrants)]
     layout = Layout(
@@ -118,11 +113,29 @@ def leaderboard(
     return Leaderboard([page.sheet for page in pages], results, folder, changed)
 
 
+def _names_of_data(
+    suite: Suite, records: Sequence[Record], read: Mapping[str, str]
+) -> dict[str, str]:
+    """Each dataset's name, by the fingerprint that is stated, was read, or has run last."""
+    names: dict[str, str] = {}
+    for entry in suite.datasets:
+        fitting = (
+            record
+            for record in records
+            if (entry.features or record.features).lower() == record.features.lower()
+            and (entry.semantics or record.semantics).lower() == record.semantics.lower()
+        )
+        forms = {**newest_forms(fitting), **read}
+        if fingerprint := entry.fingerprint or forms.get(entry.name.lower()):
+            names.setdefault(fingerprint, entry.name)
+    return names
+
+
 def _chosen(suite: Suite, names: Names) -> list[SuiteDataset]:
     chosen = []
     for name in suite.members(listed(names)):
         if (entry := suite.dataset(name)) is None:
-            known = (part.name for part in (*suite.datasets, *suite.groups))
+            known = [*(d.name for d in suite.datasets), *(group.name for group in suite.groups)]
             raise unknown("dataset of the suite", name, known)
         chosen.append(entry)
     return list(dict.fromkeys(chosen)) or suite.datasets

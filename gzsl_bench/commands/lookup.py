@@ -129,7 +129,7 @@ class Lookup:
 
         def alone(record: Record, role: str, segmenter: str) -> bool:
             names = display_names(record, known)
-            return (names.keys(), record.segmenter) == (
+            return (set(names), record.segmenter) == (
                 {role, "segmenter"},
                 segmenter,
             ) and wanted <= _keys([getattr(record, role), names[role]])

@@ -98,7 +98,7 @@ def _labelled(pipelines: str | Sequence[str] | Mapping[str, str]) -> dict[str, s
     """Each name with its label, which is empty if none was given."""
     if isinstance(pipelines, Mapping):
         return dict(pipelines)
-    labelled = {}
+    labelled: dict[str, str] = {}
     for text in [pipelines] if isinstance(pipelines, str) else pipelines:
         names, _, label = text.partition(" as ")
         # The commas inside brackets are between pinned settings.

@@ -14,7 +14,8 @@ _SMALL_WORDS = ("a", "an", "the", "on")
 
 def bibliography(users: Mapping[Citation | str, Sequence[str]]) -> str:
     """An entry for each citation, under a comment that names what it is cited for."""
-    entries, keys = [], set()
+    entries = []
+    keys: set[str] = set()
     for cited, names in users.items():
         key = stem = _key(cited, names[0])
         while key in keys:

@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from gzsl_bench.report.sheet import Cell, Figure, Sheet
+from gzsl_bench.report.spreadsheets import without_formula
 
 _LATEX = {
     **{mark: f"\\{mark}" for mark in "&%$#_{}"},
@@ -87,8 +88,7 @@ def as_csv(sheet: Sheet) -> str:
     ] or [False] * len(sheet.header)
 
     def text(cell: Cell) -> str:
-        # A spreadsheet would run these as formulas.
-        return re.sub(r"^(?=\s*[-=+@])", "'", plain(cell or ""))
+        return without_formula(plain(cell or ""))
 
     def cells(row: Sequence[Cell], spread_of: Callable[[Cell], str]) -> Iterator[str]:
         for cell, spread in zip(row, has_spread, strict=True):

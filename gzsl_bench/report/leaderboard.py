@@ -26,7 +26,7 @@ _TABS: dict[Task, str] = {"gzsl": "G-ZSL", "open-set": "Open set", "zsl": "ZSL"}
 _PAPERS = "Papers"
 _RERUN = "These are our own runs, on our features. They are not the figures that the paper prints."
 _PRINTED = "These are the paper's own figures, from other features. We did not produce them."
-_REMADE = "This dataset has been made again since. The overall board counts its newest form."
+_NOT_COUNTED = "This dataset has several forms, and the overall board counts another one."
 
 
 def leaderboard_pages(records: Sequence[Record], layout: Layout) -> list[Page]:
@@ -123,7 +123,7 @@ def _board_page(label: str, board: Board, shelf: str, is_current: bool, layout: 
     record, ranking = board.record, Ranking({label: board})
     caveats = [g.caveat for g in layout.suite.groups if g.caveat and g.holds(record.dataset)]
     if not is_current:
-        caveats.append(_REMADE)
+        caveats.append(_NOT_COUNTED)
     about = [*caveats, layout.dataset(record).about, *record.notes]
     notes = [*filter(None, about), f"Fingerprint {record.fingerprint}."]
     name, title = f"{safe_name(label)}-{record.task}", data_title(record)

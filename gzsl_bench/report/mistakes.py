@@ -14,7 +14,7 @@ from gzsl_bench.store.records import Record
 _NOVEL = "novel"
 _NAMED_CLASSES = 40
 _DENSE_CLASSES = 500
-_NAME_LENGTH = 28
+_NAME_LENGTH = 40
 
 
 @dataclass(frozen=True)
@@ -88,8 +88,9 @@ def mistakes_figure(
 
     figure = Figure(figsize=(13, 6.5) if counts else (7, 5), layout="constrained")
     figure.suptitle(literal(title))
+    shown: list[tuple[str, float, ClassResult]]
     if counts:
-        matrix, bars = figure.subplots(1, 2, width_ratios=[3, 1])  # type: ignore[misc]
+        matrix, bars = figure.subplots(1, 2, width_ratios=[3, 1])
         _draw_matrix(matrix, classes, counts)
         found = confusions(counts, classes)[:top]
         shown = [(f"{_short(c.true.name)}\n→ {_short(c.predicted)}", c.rows, c.true) for c in found]

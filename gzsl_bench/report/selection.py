@@ -42,10 +42,10 @@ class Standards:
     def staleness(self, record: Record) -> str:
         if record.versions["protocol"] != PROTOCOL_VERSION:
             return "stale: another version of the protocol"
-        for role, method in methods_of(record).items():
-            version = record.versions["methods"].get(role)
-            if self.versions.get(method, version) != version:
-                return f"stale: another version of {method[1]}"
+        methods = methods_of(record)
+        for role, version in record.versions["methods"].items():
+            if role in methods and self.versions.get(methods[role], version) != version:
+                return f"stale: another version of {methods[role][1]}"
         data = source_data(record)
         if self.fingerprints.get(record.dataset.lower(), data) != data:
             return "stale: other data"

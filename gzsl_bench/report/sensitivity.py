@@ -67,8 +67,8 @@ def sensitivity_figure(
             panel.plot(across, heights, "s--" if ordered else "s", label="validation", **style)
     if tuned := mean_of(runs_of.get(given.name, []), objective):
         panel.axhline(tuned.value, color="black", linewidth=1, linestyle=":", label="as given")
-    title = literal(f"{given.name} on {first.dataset}")
-    panel.set(title=title, xlabel=literal(along), ylabel=f"{stage} {objective}, %")
+    title = literal(f"Variants of {given.name} on {first.dataset}, {stage} scores")
+    panel.set(title=title, xlabel=literal(along), ylabel=f"{objective}, %")
     panel.spines[["top", "right"]].set_visible(False)
     panel.legend(frameon=False, fontsize="small")
     return figure

@@ -59,7 +59,7 @@ def ranking_content(
 
 
 def _gap(gap: Gap) -> dict[str, object]:
-    margins = {unit: round(margin, 2) for unit, margin in gap.margins.items()}
+    margins: dict[str, float] = {unit: round(margin, 2) for unit, margin in gap.margins.items()}
     return {"value": round(gap.value, 4), **margins, "tie": gap.tie}
 
 

@@ -18,6 +18,7 @@ import numpy as np
 import gzsl_bench
 from gzsl_bench.protocol.intervals import RESAMPLES, resample
 from gzsl_bench.store.records import save_record
+from tests.speed.timing import main
 
 SEEDS = 5
 
@@ -63,6 +64,7 @@ def command_seconds(*words):
 def time_reports(datasets, pipelines):
     write_records(datasets, pipelines)
     (one,) = map(str, Path("one").rglob("*.json"))
+    small = str(gzsl_bench.run("synthetic", embedder="dm", out="small").paths[0])
     pair = ["method-0", "method-1"]
     jobs = {
         ("leaderboard",): lambda: gzsl_bench.leaderboard(records="results", out="board"),
@@ -70,11 +72,12 @@ def time_reports(datasets, pipelines):
         ("table", *pair): lambda: str(gzsl_bench.table(pair)),
         ("table",): lambda: str(gzsl_bench.table()),
         ("cite",): gzsl_bench.cite,
+        ("rerun", small): lambda: gzsl_bench.rerun(small),
         ("inspect", one): lambda: gzsl_bench.inspect_record(one, plot=True),
     }
     print(f"{datasets * pipelines * SEEDS} records")
     for words, call in jobs.items():
-        label = " ".join(words).replace(one, "RECORD")
+        label = " ".join(words).replace(one, "RECORD").replace(small, "RECORD")
         print(f"  {label:28} command {command_seconds(*words):5.1f}, Python {seconds(call):5.1f}")
     print(f"  the site has {Path('board/site/index.html').stat().st_size / 1e6:.1f} MB")
 
@@ -98,8 +101,11 @@ def time_against_scipy(methods=40, classes=200, rows=25):
     print(f"A board's intervals: {ours:.2f}, against {theirs:.2f} for scipy.stats.bootstrap")
 
 
+def in_scratch(datasets, pipelines):
+    with TemporaryDirectory() as folder, chdir(folder):
+        time_reports(datasets, pipelines)
+
+
 if __name__ == "__main__":
-    for shape in ((1, 2), (10, 100)):
-        with TemporaryDirectory() as folder, chdir(folder):
-            time_reports(*shape)
-    time_against_scipy()
+    few, many = (lambda: in_scratch(1, 2)), (lambda: in_scratch(10, 100))
+    main({"few": few, "many": many, "intervals": time_against_scipy})
