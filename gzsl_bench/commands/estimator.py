@@ -1,7 +1,7 @@
 """A tuned pipeline as a scikit-learn estimator."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -114,7 +114,9 @@ class ZeroShotClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             classes, vectors, words = self._classes(seen.tolist(), semantics, encoder)
             named = None if groups is None else checks.groups(groups, len(labels))
             shared_space = self.shared_space
-            if shared_space is None and encoder and raw and words and all(words):
+            if encoder and not any(words):
+                encoder = replace(encoder, text_model=None, text_revision=None)
+            elif encoder and raw and shared_space is None:
                 shared_space = encoder.shared_space
             data = TrainingData.of(
                 # A copy, since the model keeps it.

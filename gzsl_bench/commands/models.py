@@ -117,6 +117,7 @@ def predict(
             source,
             kind,
             dimensions=loaded.data.features.shape[1],
+            names=loaded.data.feature_names,
             text_column=text_column,
             id_column=id_column,
             ignore=ignore,

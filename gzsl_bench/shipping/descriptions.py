@@ -45,7 +45,9 @@ def class_vectors(
     words = [str(value) if isinstance(value, str) else None for value in values]
     if texts := [text for text in words if text is not None]:
         if encoder is None:
-            raise UsageError("classes that are described in words need a model with an `encoder`")
+            raise UsageError(
+                "a class can be described in words only if an `encoder` makes all the class vectors"
+            )
         if not all(text.strip() for text in texts):
             raise DataError("a class's description is empty")
         encoded = iter(encoder.classes(texts, device))

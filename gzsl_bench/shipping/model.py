@@ -133,7 +133,9 @@ class Model:
             raise UsageError("a model that was fitted without semantics cannot gain classes")
         if known := [label for label in table if label in self.classes]:
             raise DataError(f"the model already has the class {known[0]!r}")
-        vectors, descriptions = class_vectors(list(table.values()), self.encoder, self.device)
+        # Without a text model, the class vectors were numbers, and words lie in another space.
+        encoder = self.encoder if self.encoder and self.encoder.text_model else None
+        vectors, descriptions = class_vectors(list(table.values()), encoder, self.device)
         model = replace(
             self,
             data=self.data.with_vectors(len(self.classes), vectors),

@@ -95,3 +95,14 @@ def test_images_are_files_or_pictures(real):
 def test_misplaced_texts_are_explained(X, message):
     with pytest.raises(gzsl_bench.GzslError, match=message):
         ZeroShotClassifier().fit(X, [0, 1])
+
+
+def test_a_tables_columns_are_found_by_name(cli, small):
+    table = pd.DataFrame(small.features).add_prefix("x")
+    rows = small.trainval_rows
+    ZeroShotClassifier().fit(table.iloc[rows], small.labels[rows]).save("model")
+    table[:40].to_csv("plain.csv", index=False)
+    table.iloc[:40, ::-1].to_csv("turned.csv", index=False)
+    assert table_of(cli("predict model turned.csv")).equals(
+        table_of(cli("predict model plain.csv"))
+    )

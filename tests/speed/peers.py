@@ -116,44 +116,5 @@ def grid():
         )
 
 
-def extraction():
-    import pandas as pd
-    from PIL import Image
-    from transformers import AutoImageProcessor, AutoModel, AutoTokenizer
-
-    from gzsl_bench.commands.datasets import data_directory
-    from gzsl_bench.commands.extract import IMAGE_MODEL, TEXT_MODEL
-
-    @torch.inference_mode()
-    def plain_loop(name, loader, items, prepare):
-        model, processor = AutoModel.from_pretrained(name), loader.from_pretrained(name)
-        for start in range(0, len(items), 32):
-            model(**prepare(processor, items[start : start + 32]))
-
-    def of_images(processor, paths):
-        return processor([Image.open(path).convert("RGB") for path in paths], return_tensors="pt")
-
-    def of_texts(tokenizer, texts):
-        return tokenizer(texts, padding=True, truncation=True, return_tensors="pt")
-
-    raw = data_directory() / "raw"
-    photos, table = raw / "flowers/images", raw / "banking77/test.csv"
-    paths, texts = sorted(photos.glob("*/*")), pd.read_csv(table)["text"].tolist()
-    vectors = {"semantics": raw / "flowers/semantics.csv"}
-    for model, source, options, loader, items, prepare in (
-        (IMAGE_MODEL, photos, vectors, AutoImageProcessor, paths, of_images),
-        ("facebook/dinov2-small", photos, vectors, AutoImageProcessor, paths, of_images),
-        (TEXT_MODEL, table, {}, AutoTokenizer, texts, of_texts),
-    ):
-        plain_loop(model, loader, items[:2], prepare)
-        with TemporaryDirectory() as out:
-            ours = timed(
-                gzsl_bench.extract_dataset, out, source, model=model, cache=False, **options
-            )
-        report(
-            f"extraction with {model}", ours[0], timed(plain_loop, model, loader, items, prepare)[0]
-        )
-
-
 if __name__ == "__main__":
-    main({f.__name__: f for f in (wsvm, linear, gan, gp, grid, extraction)})
+    main({f.__name__: f for f in (wsvm, linear, gan, gp, grid)})
