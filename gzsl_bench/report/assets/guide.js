@@ -4,12 +4,12 @@ const manualPage = (path) => (SITE.repository ? link(`${SITE.repository}/blob/HE
 
 function methodsPage() {
   const methods = Object.values(SITE.methods);
-  const ours = [...new Set(methods.filter((method) => method.ours).map((method) => method.title))];
+  const ours = [...new Set(methods.filter((method) => method.ours).map((method) => `\`${method.name}\``))];
   return [
     html("h1", {}, "The methods"),
     html("p", { class: "lead" },
       "Each row of a board is a pipeline: up to three methods that work together. ",
-      ours.length > 0 && `Ours are ${ours.join(", ")}. `,
+      ours.length > 0 && prose(`Ours: ${ours.join(", ")}. `),
       "The published methods that come with gzsl-bench are our implementations, not their authors' code. Each says how it was checked."),
     Object.entries(ROLES).map(([kind, text]) => {
       const members = methods.filter((method) => method.kind === kind).sort((a, b) => !!b.ours - !!a.ours);
@@ -24,7 +24,8 @@ function aboutPage() {
   const arrow = () => html("span", { class: "arrow", "aria-hidden": true }, "→");
   return html("article", {},
     html("h1", {}, "How the boards work"),
-    SITE.about && html("p", { class: "lead" }, SITE.about),
+    html("p", { class: "lead" }, "These boards rank methods for recognising classes that have no training examples. gzsl-bench tunes and tests all of them in the same way."),
+    SITE.about && html("p", {}, SITE.about),
     html("h2", {}, "The tasks"),
     paragraph("A row is one example, such as an image or a sentence, given as a vector of features. A class's description is a vector too, made from its attributes or its name."),
     Object.values(TASKS).map(({ title, text }) => html("p", {}, html("b", {}, `${title}. `), text)),

@@ -5,11 +5,11 @@ const kindOf = (row) => (row.marks.includes("ours") ? "ours" : row.marks.include
 function scoreAxis(scores, title) {
   // A few very weak pipelines would squeeze the others into a corner.
   const low = scores[scores.length > 12 ? Math.floor(0.8 * scores.length) : scores.length - 1];
-  const step = [1, 2, 5, 10, 20].find((size) => (scores[0] - low) / size <= 6);
-  const first = Math.floor(low / step) * step;
-  const top = Math.max(scores[0] + step / 2, first + step);
-  const ticks = Array.from({ length: (Math.min(top, 100) - first) / step + 1 }, (_, n) => first + n * step);
-  return { ticks, range: [first - step / 5, top], title };
+  const step = [1, 2, 5, 10, 20].find((size) => (scores[0] - low) / size <= 7);
+  const room = Math.max((scores[0] - low) / 14, 1);
+  const range = [low - room, scores[0] + room];
+  const ticks = Array.from({ length: 100 / step + 1 }, (_, n) => n * step).filter((tick) => range[0] <= tick && tick <= range[1]);
+  return { ticks, range, title };
 }
 
 function timeAxis(seconds) {
