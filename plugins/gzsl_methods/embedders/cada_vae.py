@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 
 # The start and end of each ramp, as shares of training, and its final weight: β, γ and δ.
 _RAMPS = ((0.0, 0.93, 0.25), (0.21, 0.75, 2.37), (0.06, 0.22, 8.13))
+_MIN_WIDTH = 384
+"""A narrower row's error is scaled up to this many features, or the alignment would drown it."""
 _STEPS_PER_EPOCH = (20, 120)
 """Batches shrink or grow so that an epoch has a number of steps in this range."""
 
@@ -170,6 +172,6 @@ def _loss(
     codes = torch.stack([_sample(of_row), _sample(of_vector)])
     row_errors = (parts["row_decoder"](codes) - rows).abs().sum(dim=2).mean(dim=1)
     vector_errors = (parts["vector_decoder"](codes) - vectors).abs().sum(dim=2).mean(dim=1)
-    own, crossed = row_errors + vector_errors.flip(0)
+    own, crossed = row_errors * max(_MIN_WIDTH / rows.shape[1], 1) + vector_errors.flip(0)
     divergence = of_row.divergence() + of_vector.divergence()
     return own + gamma * crossed + beta * divergence + delta * of_row.distance(of_vector)

@@ -3,10 +3,11 @@
 Standardising across classes is batch normalisation whose batch is the training classes.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from gzsl_bench.api import Citation, Count, NonNegative, Positive, TrainingSet
+from gzsl_bench.api import Citation, Count, NonNegative, Positive, Size, TrainingSet
 from gzsl_methods.common.scaling import Scaling
 from gzsl_methods.neural.network import OnNetwork
 
@@ -14,6 +15,10 @@ if TYPE_CHECKING:
     from torch import Tensor, nn
 
 _LOGIT_SCALE = 25.0
+_STEPS_PER_EPOCH = 28
+"""As many as the authors take on CUB."""
+_MANY_CLASSES = 256
+_MAX_GROWTH = 8
 
 
 @dataclass
@@ -29,6 +34,7 @@ class CnZsl(OnNetwork):
     rate_cut_at: Count = 25
 
     name = "cn-zsl"
+    version = 2
     display_name = "CN-ZSL"
     citation = Citation(
         title="Class Normalization for (Continual)? Generalized Zero-Shot Learning",
@@ -40,6 +46,14 @@ class CnZsl(OnNetwork):
     )
     checked = "Against its authors' code, as read."
     search = {"scaling": ("l2", "centred-l2"), "epochs": (10, 30, 50)}
+
+    def adapt(self, size: Size) -> Mapping[str, Any]:
+        """Every step passes all classes through the network, so large data takes larger batches."""
+        steps = _STEPS_PER_EPOCH if size.classes <= _MANY_CLASSES else _STEPS_PER_EPOCH // 2
+        growth = min(size.rows // steps / self.batch, _MAX_GROWTH)
+        if growth < 1.5:
+            return {}
+        return {"batch": round(growth * self.batch), "rate": round(self.rate * growth**0.5, 6)}
 
     def build(self, train: TrainingSet, semantics: "Tensor") -> "nn.Module":
         from torch import nn

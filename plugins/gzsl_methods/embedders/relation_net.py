@@ -27,6 +27,7 @@ class RelationNet(OnNetwork):
     batch: Count = 64
 
     name = "relation-net"
+    version = 2
     display_name = "Relation Network"
     citation = Citation(
         title="Learning to Compare: Relation Network for Few-Shot Learning",
@@ -44,7 +45,7 @@ class RelationNet(OnNetwork):
         code="https://github.com/lzrobots/LearningToCompare_ZSL",
     )
     checked = "Against its authors' code, as read."
-    search = {"epochs": (5, 10, 20)}
+    search = {"epochs": (5, 10, 20, 40)}
 
     def build(self, train: TrainingSet, semantics: "Tensor") -> "nn.Module":
         from torch import nn

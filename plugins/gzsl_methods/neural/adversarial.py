@@ -1,14 +1,15 @@
 """The trainer that every GAN shares. A method supplies its generator's loss."""
 
 from abc import abstractmethod
+from collections.abc import Mapping
 from copy import deepcopy
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated, ClassVar, Literal
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
 
 import numpy as np
 from annotated_types import Ge
 
-from gzsl_bench.api import Count, Floats, Ints, Positive, SearchSpace, TrainingSet
+from gzsl_bench.api import Count, Floats, Ints, Positive, SearchSpace, Size, TrainingSet
 from gzsl_methods.common.scaling import fitted_scaler, scaled_features
 from gzsl_methods.neural.generative import (
     UNSEEN_WEIGHTS,
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
 BETAS = (0.5, 0.999)
 _GENERATOR_SLOWING = 0.2
 _AVERAGING = 0.02
+_NARROW = 256
 _MIN_STEPS_PER_EPOCH = 30
 """So that a small dataset gets enough steps too."""
 
@@ -48,6 +50,12 @@ class OnGan(Synthesizing):
     """An epoch is one pass over the rows, but at most this many steps of the generator."""
     stabilised: bool = True
     """Start at the mean row, slow the generator, and average its weights: high rates then work."""
+
+    def adapt(self, size: Size) -> Mapping[str, Any]:
+        """Adam moves each weight at one pace, so narrow rows are learnt slowly at the same rate."""
+        if size.features >= _NARROW:
+            return {}
+        return {"rate": min(self.rate * 2 * _NARROW / size.features, 0.01)}
 
     @abstractmethod
     def generator_loss(self, game: "Game", batch: "Batch") -> "Tensor": ...

@@ -19,14 +19,13 @@ def _by_onednn(left: Tensor, right: Tensor, bias: Tensor | None) -> Tensor:
 
 @cache
 def has_fast_path() -> bool:
-    """The call is private to torch, so it is used only if it is there and gives the right answer."""
+    """The call is private to torch, so it is used only if it is there and answers rightly."""
     if torch.backends.cpu.get_cpu_capability() != "AVX512":
         return False
     left, right = torch.arange(12.0, dtype=torch.float32).view(2, 2, 3)
+    bias = left.sum(dim=1)
     try:
-        return torch.equal(
-            _by_onednn(left, right.T, left[:, 0].clone()), left @ right.T + left[:, 0]
-        )
+        return torch.equal(_by_onednn(left, right.T, bias), left @ right.T + bias)
     except (AttributeError, RuntimeError, TypeError):
         return False
 
