@@ -5,6 +5,8 @@ Usage: python -m tests.speed.models [NAME ...]
 
 import subprocess
 import sys
+from dataclasses import replace
+from itertools import product
 from tempfile import TemporaryDirectory
 
 import numpy as np
@@ -48,38 +50,39 @@ def speed():
             report("predict, as a command", run_command(f"predict {folder} {scratch}/rows.npy")[0])
 
 
-def _trust(name, data):
+def _trust(name, data, rows):
     with TemporaryDirectory() as folder:
-        gzsl_bench.fit(data, folder, false_rejects=0.05)
-        rejecting = ZeroShotClassifier.load(folder)
-        gzsl_bench.fit(data, folder)
-        model = ZeroShotClassifier.load(folder)
-    X, labels = data.features[data.test_rows], data.labels[data.test_rows]
-    in_scope, rejected = labels != NO_CLASS, rejecting.predict(X) == "novel"
-    probabilities = model.predict_proba(X[in_scope])
-    correct = model.classes_[probabilities.argmax(axis=1)] == np.take(
-        data.class_names, labels[in_scope]
-    )
-    confidence = probabilities.max(axis=1)
-    found = f", out of scope found {rejected[~in_scope].mean():.1%}" if not in_scope.all() else ""
-    print(
+        model = gzsl_bench.fit(data, folder)
+    X, labels = data.features[rows], data.labels[rows]
+    in_scope = labels != NO_CLASS
+    rejected = replace(model, false_rejects=0.05).recognise(X).label == "novel"
+    found, logs = model.recognise_with_probabilities(X[in_scope])
+    correct = found.label == np.take(data.class_names, labels[in_scope])
+    confidence = np.exp(logs.max(axis=1))
+    line = (
         f"{name}: calibration error {calibration_error(confidence, correct):.1f} "
         f"(confidence {confidence.mean():.1%}, accuracy {correct.mean():.1%}); "
-        f"asked for 5% false rejects: {rejected[in_scope].mean():.1%}{found}",
-        flush=True,
+        f"asked for 5% false rejects: {rejected[in_scope].mean():.1%}"
     )
+    if not in_scope.all():
+        line += f", out of scope found {rejected[~in_scope].mean():.1%}"
+    print(line, flush=True)
 
 
-def redraws():
-    """Inside trainval, for development."""
-    for name in OPEN:
-        for number in (1, 2):
-            _trust(name, redrawn(gzsl_bench.load_dataset(name), number, inside_trainval=True))
+def redraws(names=OPEN):
+    """Inside trainval, for development. Each class gets as many rows, as in the real tests."""
+    for name, number in product(names, (1, 2, 3)):
+        data = redrawn(gzsl_bench.load_dataset(name), number, inside_trainval=True)
+        labels = data.labels[data.test_rows]
+        count = int(np.median(np.bincount(labels)[data.seen_classes]))
+        rows = [data.test_rows[labels == label][:count] for label in np.unique(labels)]
+        _trust(name, data, np.concatenate(rows))
 
 
 def trust():
     for name in OPEN:
-        _trust(name, gzsl_bench.load_dataset(name))
+        data = gzsl_bench.load_dataset(name)
+        _trust(name, data, data.test_rows)
 
 
 if __name__ == "__main__":
