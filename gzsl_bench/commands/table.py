@@ -54,7 +54,7 @@ def table(
         pipelines: Their names, in order, or a mapping from names to the labels to print.
             "NAME as LABEL" does the same. By default all, weakest first.
         records: Folders, files, records, or the results of a run.
-        dataset: The datasets, in order. By default all.
+        dataset: The datasets, in order, which may also have labels. By default all.
         task: By default G-ZSL, or else the task that the records have.
         metrics: By default U, S and H.
         format: "text", "latex", "markdown" or "csv".
@@ -71,12 +71,13 @@ def table(
     if not 0 <= digits <= 4:
         raise UsageError("digits must be from 0 to 4, which is what a record holds")
     registry = registry or Registry.discover()
-    lookup = Lookup(records, registry, dataset)
+    headings = {name.lower(): label for name, label in _labelled(listed(dataset)).items()}
+    lookup = Lookup(records, registry, list(headings))
     task = lookup.keep_to(task)
     everything = lookup.current(lookup.everything, "the records")
     present = {record.dataset.lower() for record in everything}
-    for name in listed(dataset):
-        if name.lower() not in present:
+    for name in headings:
+        if name not in present:
             raise DataError(f"{name}: no current {task} record with test scores on this dataset")
 
     chosen = [(label, lookup.pipeline(name)) for name, label in _labelled(pipelines).items()]
@@ -90,7 +91,7 @@ def table(
         if name.lower() not in available:
             raise unknown("metric", name, available.values())
     shown = [available[name.lower()] for name in listed(metrics)] or _METRICS[task]
-    content = paper_table(rows, shown, listed(dataset), digits, spread)
+    content = paper_table(rows, shown, headings, digits, spread)
     return Table(content, format, list(lookup.damaged.values()))
 
 

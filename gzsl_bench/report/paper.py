@@ -33,12 +33,15 @@ class PaperTable:
 def paper_table(
     rows: Sequence[tuple[str, Sequence[Record]]],
     metrics: Sequence[str],
-    order: Sequence[str] = (),
-    digits: int = 1,
-    spread: bool = True,
+    headings: Mapping[str, str],
+    digits: int,
+    spread: bool,
 ) -> PaperTable:
-    """`rows` are each pipeline's label and runs. The datasets in `order` come first."""
-    columns = _columns([run for _, runs in rows for run in runs], order)
+    """`rows` are each pipeline's label and runs.
+
+    `headings` orders the datasets by their names in lower case, and may give each a label.
+    """
+    columns = _columns([run for _, runs in rows for run in runs], headings)
     entries = [
         {
             key: Entry(members, "; ".join(runs[0].unranked))
@@ -70,16 +73,19 @@ def paper_table(
     return PaperTable(list(columns), metrics, sections, notes)
 
 
-def _columns(records: Sequence[Record], order: Sequence[str]) -> dict[str, str]:
+def _columns(records: Sequence[Record], headings: Mapping[str, str]) -> dict[str, str]:
     """By its heading, the key of each column's data. Of a re-made dataset, the newest form's."""
-    places = {name.lower(): n for n, name in enumerate(order)}
+    places = {name: n for n, name in enumerate(headings)}
     by_name = grouped(records, lambda record: record.dataset.lower())
     columns = {}
     for name in sorted(by_name, key=lambda name: places.get(name, len(places))):
         members = by_name[name]
         kinds = [k for k in ("features", "semantics") if len({getattr(r, k) for r in members}) > 1]
         for record in sorted(members, key=lambda record: record.created):
-            words = [record.dataset, *(getattr(record, kind) for kind in kinds)]
+            words = [
+                headings.get(name) or record.dataset,
+                *(getattr(record, kind) for kind in kinds),
+            ]
             if record.redraw:
                 words.append(
                     "re-drawn in trainval" if record.redraw["inside_trainval"] else "re-drawn"

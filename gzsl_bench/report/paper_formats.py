@@ -78,7 +78,8 @@ def _latex(table: PaperTable) -> str:
     spans = [rf"\multicolumn{{{width}}}{{c}}{{{latex_text(name)}}}" for name in table.datasets]
     rules = [rf"\cmidrule(lr){{{2 + n * width}-{1 + (n + 1) * width}}}" for n in range(count)]
     lines = [
-        r"% Needs \usepackage{booktabs}. For the caption:",
+        r"% Needs \usepackage{booktabs}. If it is too wide, use --no-spread, or put it",
+        r"% in \resizebox{\linewidth}{!}{...}. For the caption:",
         *(f"% {latex_text(note)}" for note in _notes(table, "in bold", "a dagger")),
         rf"\begin{{tabular}}{{l{'l' * width * count}}}",
         r"\toprule",

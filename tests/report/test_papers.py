@@ -32,13 +32,13 @@ def test_a_table_has_each_mean_and_spread_in_the_order_asked(records):
     made = table(
         ["eszsl", "dm", "gp as Ours"],
         records=records,
-        dataset="set-1,set-0",
+        dataset="SET-1 as Last,set-0",
         format="csv",
         digits=3,
     )
     eszsl, dm, ours = csv.DictReader(io.StringIO(str(made)))
-    assert (eszsl["method"], ours["method"], dm["set-1 H"]) == ("ESZSL", "Ours", "")
-    assert list(ours)[1] == "set-1 U"
+    assert (eszsl["method"], ours["method"], dm["Last H"]) == ("ESZSL", "Ours", "")
+    assert list(ours)[1] == "Last U"
     scores = [r.metrics["S"] for r in records if (r.embedder, r.dataset) == ("gp", "set-0")]
     assert float(ours["set-0 S"]) == pytest.approx(fmean(scores), abs=1e-3)
     assert float(ours["set-0 S sd"]) == pytest.approx(stdev(scores), abs=1e-3)
