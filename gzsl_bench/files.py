@@ -8,12 +8,12 @@ import hashlib
 import os
 import re
 import shutil
+import uuid
 import zipfile
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from io import BytesIO
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -34,17 +34,20 @@ def _staged(path: Path) -> Iterator[Path]:
     """Beside the destination, so that the rename is atomic. A link to it stays a link."""
     target = Path(os.path.realpath(path))
     target.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory("", PARTIAL, target.parent, ignore_cleanup_errors=True) as scratch:
-        partial = Path(scratch, "partial")
-        try:
-            yield partial
-        except OSError as error:
-            if error.errno and not error.filename:
-                raise OSError(error.errno, error.strerror, str(path)) from error
-            raise
+    partial = target.with_name(f"{PARTIAL}{uuid.uuid4().hex[:12]}")
+    try:
+        yield partial
         if os.name == "nt" and partial.is_dir() and target.is_dir():
             target.rmdir()  # Windows renames onto no folder, not even an empty one.
         partial.replace(target)
+    except OSError as error:
+        if error.errno and error.filename in (None, str(partial)):
+            raise OSError(error.errno, error.strerror, str(path)) from error
+        raise
+    finally:
+        shutil.rmtree(partial, ignore_errors=True)
+        with suppress(OSError):
+            partial.unlink()
 
 
 def write_atomically(path: Path, write: Callable[[BinaryIO], object]) -> None:
@@ -212,5 +215,7 @@ def replaceable_folder(path: Path) -> Iterator[Path]:
         yield partial
         _write_ledger(partial, _contents(partial))
         require_replaceable(path)
+        replaced = partial.with_name(f"{partial.name}-replaced")
         if path.exists():
-            path.resolve().rename(partial.with_name("replaced"))
+            path.resolve().rename(replaced)
+    shutil.rmtree(replaced, ignore_errors=True)

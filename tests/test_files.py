@@ -60,7 +60,7 @@ def test_a_folder_is_replaced_until_the_user_touches_it(touched):
     for text in "12":
         with files.replaceable_folder(OUT) as folder:
             (folder / "a").write_text(text)
-    assert (OUT / "a").read_text() == "2"
+    assert ((OUT / "a").read_text(), list(Path().iterdir())) == ("2", [OUT])
     (OUT / touched).write_text("mine")
     with pytest.raises(UsageError), files.replaceable_folder(OUT):
         pass

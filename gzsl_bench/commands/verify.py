@@ -24,6 +24,7 @@ from gzsl_bench.store.records import Record
 TOLERANCE = 1.0
 # A near tie on validation can move a threshold, which trades U for S and leaves H as it is.
 _FOR_OTHER_SETTINGS = 5
+_FREE_OF_THRESHOLDS = ("zsl", "ausuc", "auroc", "aupr", "oscr", "oos_auroc")
 _MUST_BE_EQUAL = ("pipeline", "declarations", "unranked")
 
 
@@ -84,7 +85,7 @@ def verify(
         records: Records' files, or folders of them. An entry's requirement must be pinned too.
         dataset: The data, if its name in the records does not lead to it.
         tolerance: In points, for every metric. If the fresh run chooses other settings, the
-            metric that ranks keeps this tolerance, and the tables' others get five times as much.
+            metrics that those move get five times as much, except for the one that ranks.
         rerun: False makes only the checks that need neither data nor plugins.
         options: As for `run`, except that the stage cache is off unless `cache=True`.
 
@@ -189,6 +190,8 @@ def _gaps(rerun: Rerun, tolerance: float) -> Iterator[str]:
     if old.settings != new.settings:
         allowed = dict.fromkeys(shown, _FOR_OTHER_SETTINGS * tolerance)
         allowed[OBJECTIVES[old.task]] = tolerance
+        if old.settings | {"segmenter": {}} == new.settings | {"segmenter": {}}:
+            allowed |= dict.fromkeys(_FREE_OF_THRESHOLDS, tolerance)
     for name, gap in rerun.differences.items():
         if abs(gap) > allowed.get(name, math.inf):
             yield f"{name} is {old.scores[name]:.2f}, but a run gives {new.scores[name]:.2f}"

@@ -60,6 +60,15 @@ def test_the_tolerance_is_one_point(gap, passes, small):
     assert (not faults(path, small)) == passes
 
 
+def test_another_threshold_excuses_only_the_metrics_that_it_moves(small):
+    metrics = gzsl_bench.load_record(path := recorded(small)).metrics
+    edit(path, "settings", segmenter={"offset": 123})
+    edit(path, "metrics", ausuc=metrics["ausuc"] + 2, seen_to_seen=metrics["seen_to_seen"] + 2)
+    assert faults(path, small).startswith("ausuc is")
+    edit(path, "metrics", ausuc=metrics["ausuc"])
+    assert not faults(path, small)
+
+
 def test_a_false_declaration_fails(small):
     edit(path := recorded(small), "declarations", transductive=True)
     assert "declarations" in faults(path, small)

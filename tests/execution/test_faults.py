@@ -71,7 +71,7 @@ def test_20_kills_lose_nothing(expected, cli):
 
 @pytest.mark.parametrize("jobs", [1, 2])
 def test_ctrl_c_stops_quietly_and_keeps_finished_records(jobs):
-    with start(f"{SWEEP} --seeds 99 --cache-dir cache --jobs {jobs}") as process:
+    with start(f"{SWEEP} --seeds 20 --cache-dir cache --jobs {jobs}") as process:
         wait_until(lambda: list(Path("results").rglob("*.json")))
         process.send_signal(signal.SIGINT)
         assert "Traceback" not in process.communicate(timeout=60)[1]

@@ -190,6 +190,18 @@ def test_what_derives_from_the_file_follows_it(pipeline):
     assert (after.settings, after.metrics) != (before.settings, before.metrics)
 
 
+def test_a_path_in_parts_and_an_environment_variable_are_noticed(monkeypatch):
+    sign = "natively(pathlib.Path(__file__).parent / 'in' / 'sign') * int(os.getenv('SIGN', 1))"
+    plugin = write_plugin(sign)
+    Path("in").mkdir()
+    Path("in/sign").write_text("1")
+    before = run(plugin)
+    Path("in/sign").write_text("-1")
+    assert run(plugin).metrics["H"] < before.metrics["H"] - 30
+    monkeypatch.setenv("SIGN", "-1")
+    assert run(plugin).metrics == before.metrics
+
+
 def test_temporary_files_and_libraries_are_no_inputs():
     top = """
     def through_a_file():

@@ -15,16 +15,14 @@ from gzsl_bench.fitting.tracking.states import (
     FOLDER,
     MISSING,
     UNKNOWN,
+    VARIABLE,
     Inputs,
     State,
+    current_state,
     merged,
-    state_of,
     unchanged,
 )
 
-# Text in the source that looks like a file's name, or like a folder's path.
-_PATH = re.compile(r"[\w~./\\: +-]*(\w\.[A-Za-z]\w{0,11}|[/\\]\w[\w-]*/?|\w/)")
-_LONGEST_PATH = 256
 JOURNAL = "inputs.jsonl"
 
 
@@ -106,25 +104,27 @@ def note_named_files(method: type[Method], settings: object) -> None:
     So any text in a setting, and any in the source that looks like a path, is taken for one:
     from the working folder, and from the source file's.
     """
-    names = {(text, _home(method)) for text in _texts(settings)}
-    for source in code_of(method).project.sources.values():
-        texts = (text for text in source.strings if len(text) < _LONGEST_PATH)
-        names |= {(text, source.file) for text in texts if _PATH.fullmatch(text)}
+    sources = code_of(method).project.sources.values()
+    mentions = [(text, _home(method)) for text in _texts(settings)]
+    mentions += [(text, source.file) for source in sources for text in source.paths]
+    keys = {f"variable:{name}" for source in sources for name in source.variables}
+    for text, file in mentions:
+        name = expanduser(text)  # noqa: PTH111 (pathlib's raises for an unknown user)
+        paths = (name, Path(file).parent / name)
+        keys |= {f"tree:{path}" for path in paths if not events.is_ignored(Path(path).absolute())}
     named = events.history_of(_home(method)).named
     with events.unheard():
-        for text, file in names:
-            for name in {expanduser(text), str(Path(file).parent / expanduser(text))}:  # noqa: PTH111
-                if events.is_ignored(Path(name).absolute()):
-                    continue
-                state = state_of("tree", name)
-                first = named.setdefault(f"tree:{name}", state)
-                if first is not state and not first.same_as(state):
-                    # It changed during this process, and the plugin may hold either version.
-                    named[f"tree:{name}"] = State(state.path, value=UNKNOWN)
+        for key in keys:
+            first = named.setdefault(key, state := current_state(key))
+            if first is not state and not first.same_as(state):
+                # It changed during this process, and the plugin may hold either version.
+                named[key] = State(state.path, value=UNKNOWN)
 
 
 def _texts(value: object) -> Iterator[str]:
-    if isinstance(value, str) and (value == "." or re.search(r"\w", value)):
+    if isinstance(value, Path):
+        yield str(value)
+    elif isinstance(value, str) and (value == "." or re.search(r"\w", value)):
         yield value
     elif isinstance(value, dict | list | tuple):
         for item in value.values() if isinstance(value, dict) else value:
@@ -162,8 +162,8 @@ def data_digests(method: type[Method], inputs: Inputs) -> dict[str, str]:
     for key, (_, value) in sorted(inputs.items()):
         if value == UNKNOWN:
             with events.unheard():
-                value = state_of("file", key.partition(":")[2]).digest()
-        if value not in (MISSING, UNKNOWN) and not value.startswith(FOLDER):
+                value = current_state(key).digest()
+        if value not in (MISSING, UNKNOWN) and not value.startswith((FOLDER, VARIABLE)):
             path = Path(key.partition(":")[2]).absolute()
             name = path.relative_to(home).as_posix() if path.is_relative_to(home) else path.name
             digests[name] = value

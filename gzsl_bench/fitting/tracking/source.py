@@ -1,6 +1,7 @@
 """Finds and parses the source files that make up a plugin. It imports none of them."""
 
 import ast
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
@@ -14,6 +15,10 @@ from types import CodeType
 from gzsl_bench.digests import digest
 from gzsl_bench.fitting.tracking.events import file_of
 from gzsl_bench.fitting.tracking.libraries import CORE_LIBRARIES, distributions_of, library_of
+
+_PATH = re.compile(r"[\w~./\\: +-]*(\w\.[A-Za-z]\w{0,11}|[/\\]\w[\w-]*/?|\w/)")
+_LONGEST_PATH = 256
+_VARIABLE = re.compile(rb"""(?:getenv\(|environ\.get\(|environ\[)\s*["'](\w+)["']""")
 
 
 @dataclass(frozen=True)
@@ -48,9 +53,15 @@ class Source:
         return digest(_plain(self.tree) if self.tree else self.content.hex())
 
     @cached_property
-    def strings(self) -> set[str]:
-        constants = (node.value for node in self.nodes if isinstance(node, ast.Constant))
-        return {value for value in constants if isinstance(value, str)}
+    def paths(self) -> set[str]:
+        """Its texts that look like a file's name or a folder's path."""
+        texts = ("/".join(_path_parts(node)) for node in self.nodes)
+        return {text for text in texts if len(text) < _LONGEST_PATH and _PATH.fullmatch(text)}
+
+    @cached_property
+    def variables(self) -> set[str]:
+        """The environment variables that it asks for by name."""
+        return {name.decode() for name in _VARIABLE.findall(self.content)}
 
     def imports(self, package: str) -> Iterator[str]:
         """Every name that may be a module, including those imported inside functions."""
@@ -65,6 +76,18 @@ class Source:
 
 
 _source = lru_cache(maxsize=1024)(Source)
+
+
+def _path_parts(node: ast.AST) -> list[str]:
+    """The texts at the end of `folder / "data" / "w.h5"`, or of a call that joins them."""
+    match node:
+        case ast.Constant(value=str(text)):
+            return [text]
+        case ast.BinOp(left=left, op=ast.Div(), right=ast.Constant(value=str(text))):
+            return [*_path_parts(left), text]
+        case ast.Call(func=ast.Name(id="Path") | ast.Attribute(attr="Path" | "join" | "joinpath")):
+            return [part for argument in node.args for part in _path_parts(argument)]
+    return []
 
 
 def nested_code(code: CodeType) -> Iterator[CodeType]:

@@ -15,13 +15,14 @@ from numpy.typing import NDArray
 
 from gzsl_bench.digests import digest
 
-Kind = Literal["file", "listing", "tree"]
-"""What counts: a file's content, the names in a folder, or every file below a folder."""
+Kind = Literal["file", "listing", "tree", "variable"]
+"""What counts: a file's content, the names in a folder, every file below a folder, or the value
+of an environment variable."""
 
 Inputs = Mapping[str, list[str]]
 """A stamp and a digest for each "KIND:PATH". A relative path stays relative."""
 
-MISSING, FOLDER, UNKNOWN = "missing", "folder", "unknown"
+MISSING, FOLDER, VARIABLE, UNKNOWN = "missing", "folder", "variable", "unknown"
 """In place of a digest. Nothing matches what is unknown."""
 
 MOST_FILES = 20_000
@@ -63,6 +64,8 @@ class State:
 
 
 def state_of(kind: Kind, name: str) -> State:
+    if kind == "variable":
+        return State(Path(), value=f"{VARIABLE} {digest(os.environ.get(name))}")
     path = Path(name).absolute()
     try:
         status = path.stat()
