@@ -196,7 +196,7 @@ def file_of(module: str) -> str | None:
     return getattr(sys.modules.get(module), "__dict__", {}).get("__file__")
 
 
-def _subclasses(base: type) -> Iterator[type]:
+def _subclasses(base: type[Method]) -> Iterator[type[Method]]:
     for subclass in base.__subclasses__():
         yield subclass
         yield from _subclasses(subclass)
