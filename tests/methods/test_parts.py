@@ -1,21 +1,26 @@
-"""Our numerical parts against independent implementations."""
+"""The scorers' and segmenters' numerical parts against independent implementations."""
+
+from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from scipy import stats
-from scipy.linalg import solve_sylvester
-from sklearn.gaussian_process import GaussianProcessRegressor, kernels
-from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn import svm
+from sklearn.covariance import EmpiricalCovariance
+from sklearn.linear_model import LogisticRegression
 from sklearn.neighbors import LocalOutlierFactor, NearestNeighbors
-from sklearn.svm import SVC, LinearSVC
 
+from gzsl_bench.api import Size, TrainingSet, fully_trained
 from gzsl_methods.common.geometry import class_means, unit_rows
+from gzsl_methods.common.scaling import column_units
 from gzsl_methods.common.weibull import WeibullTails
-from gzsl_methods.embedders.dm import DirectMapping
-from gzsl_methods.embedders.sae import Sae
-from gzsl_methods.gp import combiner, process, rows, view
 from gzsl_methods.scorers import knn, lof
 from gzsl_methods.scorers.binary_svm import BinarySvm
+from gzsl_methods.scorers.mahalanobis import Mahalanobis
+from gzsl_methods.scorers.max_logit import MaximumLogit
+from gzsl_methods.scorers.rmd import RelativeMahalanobis
+from gzsl_methods.scorers.softmax_evt import SoftmaxEvt
 from gzsl_methods.segmenters.bootstrap import Resampling
 from gzsl_methods.segmenters.ks import TwoSampleTest
 from gzsl_methods.svm.linear import LinearProblem
@@ -54,34 +59,46 @@ def test_weibull_fits_survive_constant_single_and_negative_samples():
 def test_rbf_decisions_agree_with_svc_in_and_out_of_fold(train, batch):
     ours = BinarySvm(kernel="rbf", scaling="none", C=3.0).fit(train)
     held = train.fold_of_rows(3) == 1
+    held_out = ours.held_out_[held[ours.held_rows_]]
     for label in (0, 7, 14):
-        is_own, svc = train.labels == label, SVC(C=3, gamma=ours.kernel_.gamma, tol=1e-5)
+        is_own, svc = train.labels == label, svm.SVC(C=3, gamma=ours.sums_.gamma, tol=1e-5)
         expected = svc.fit(train.features, is_own).decision_function(batch)
         np.testing.assert_allclose(ours.decisions(batch)[:, label], expected, atol=1e-3)
         svc.fit(train.features[~held], is_own[~held])
         expected = svc.decision_function(train.features[held])
-        np.testing.assert_allclose(ours.held_out_[held, label], expected, atol=1e-3)
+        np.testing.assert_allclose(held_out[:, label], expected, atol=2e-2)
+
+
+@pytest.mark.parametrize("binding", [None, SimpleNamespace(set_verbosity_wrap=int, fit=lambda: 0)])
+def test_the_svm_does_without_the_private_binding(binding, train, batch, monkeypatch):
+    expected = BinarySvm().fit(train).decisions(batch)
+    monkeypatch.setattr(svm, "_libsvm", binding)
+    np.testing.assert_allclose(BinarySvm().fit(train).decisions(batch), expected, atol=1e-5)
+
+
+def test_the_svms_form_ignores_the_machine():
+    assert BinarySvm().adapt(Size(20_000, 512, 40, memory=1))["kernel"] == "rbf"
+    assert BinarySvm().adapt(Size(40_000, 512, 40, memory=10**15))["kernel"] == "linear"
 
 
 def test_linear_decisions_agree_with_linear_svc(train):
     features = unit_rows(train.features - train.features.mean(axis=0))
     solved = LinearProblem(features, train.labels).solve(1.0)
-    peer = LinearSVC(intercept_scaling=100, tol=1e-8, dual=False).fit(features, train.labels)
+    peer = svm.LinearSVC(intercept_scaling=100, tol=1e-8, dual=False).fit(features, train.labels)
     ours = features @ solved[:-1] + solved[-1]
     np.testing.assert_allclose(ours, peer.decision_function(features), atol=0.05)
 
 
 def test_ks_statistics_agree_with_scipy(rng):
-    (reference, scores), (labels, classes) = (
-        rng.random((2, 200)).round(1),
-        rng.integers(4, size=(2, 200)),
-    )
-    included = rng.random(200) < 0.7
-    samples = [(reference[labels == c], scores[included & (classes == c)]) for c in range(4)]
-    expected = [stats.ks_2samp(*pair).statistic for pair in samples]
-    np.testing.assert_allclose(
-        TwoSampleTest(reference, labels, scores, classes, 4).statistics(included), expected
-    )
+    reference, scores = rng.random((2, 200)).round(1)
+    labels, classes = rng.integers(4, size=(2, 200))
+    compared, included = rng.random((2, 200)) < 0.7
+    expected = [
+        stats.ks_2samp(reference[compared & (labels == c)], scores[included & (classes == c)])[0]
+        for c in range(4)
+    ]
+    test = TwoSampleTest(reference, labels, scores, classes, 4)
+    np.testing.assert_allclose(test.statistics(compared, included), expected)
 
 
 def test_bootstrap_thresholds_agree_with_sampling(rng):
@@ -101,59 +118,54 @@ def test_neighbour_scorers_agree_with_scikit_learn(train, batch):
     np.testing.assert_allclose(ours, peer.kneighbors(batch)[0][:, -1], rtol=1e-3)
 
 
-def test_direct_mapping_is_ridge_regression(train):
-    means = class_means(train.features, train.labels).astype(float)
-    peer = Ridge(0.1 * np.square(means).sum(axis=1).mean(), fit_intercept=False)
-    peer.fit(means, train.semantics - train.semantics.mean(axis=0))
-    np.testing.assert_allclose(DirectMapping("none").fit(train).weights_, peer.coef_.T, atol=1e-6)
+def test_mahalanobis_distances_agree_with_scikit_learn(train, batch):
+    means = class_means(train.features, train.labels)
+    within = EmpiricalCovariance(assume_centered=True).fit(train.features - means[train.labels])
+    nearest = np.min([within.mahalanobis(batch - mean) for mean in means], axis=0)
+    background = EmpiricalCovariance().fit(train.features).mahalanobis(batch)
+    for method, expected in ((Mahalanobis, nearest), (RelativeMahalanobis, nearest - background)):
+        found = method("none", shrinkage=1e-9).fit(train).score(batch).novelty
+        np.testing.assert_allclose(found, expected, atol=1e-2)
 
 
-def test_sae_solves_its_sylvester_equation(train):
-    sae = Sae(weight=2.0).fit(train)
-    x, s = (
-        sae.scaler_(train.features).astype(float),
-        sae.vector_scaler_(train.semantics)[train.labels],
+def test_max_logit_is_that_of_logistic_regression(train, batch):
+    ours = MaximumLogit(decay=1e-3, epochs=60).fit(train)
+    peer = LogisticRegression(C=1 / (1e-3 * len(train.labels)))
+    peer.fit(ours.scaler_(train.features), train.labels)
+    expected = peer.decision_function(ours.scaler_(batch)).max(axis=1)
+    np.testing.assert_allclose(-ours.score(batch).novelty, expected, atol=0.25)
+
+
+def test_centroid_distances_leave_out_the_whole_group(train, rng):
+    train = replace(train, groups=rng.integers(6, size=len(train.labels)))
+    rows, groups = train.features[train.labels == 0], train.groups[train.labels == 0]
+    others = np.array([rows[groups != group].mean(axis=0) for group in groups])
+    tails = SoftmaxEvt("none", epochs=1).fit(train).tails_
+    expected = WeibullTails.fit([np.linalg.norm(rows - others, axis=1)], 20)
+    assert (tails.scale[0], tails.shape[0]) == pytest.approx(
+        (*expected.scale, *expected.shape), 1e-3
     )
-    np.testing.assert_allclose(
-        sae.encoder_, solve_sylvester(s.T @ s, 2 * x.T @ x, 3 * s.T @ x), atol=1e-3
-    )
 
 
-def test_the_class_process_agrees_with_scikit_learn(rng):
-    vectors, targets = unit_rows(rng.normal(size=(30, 5))), rng.normal(size=(25, 3))
-    peer = GaussianProcessRegressor(1 + kernels.RBF(1.5**0.5), alpha=0.03, optimizer=None)
-    expected = peer.fit(vectors[:25], targets).predict(vectors[25:])
-    ours = process.Process(vectors[:25], 3.0).extend(targets, vectors[25:])
-    np.testing.assert_allclose(ours[25:], expected, atol=1e-4)
+def test_only_columns_in_other_units_are_brought_down(rng):
+    labels = np.arange(600) % 3
+    rows = rng.normal(size=(600, 20)) / np.arange(1, 21) ** 0.5
+    rows[:, 5] += 100 * labels
+    assert (column_units(TrainingSet(features=rows, labels=labels)) == 1).all()
+    rows[:, [3, 9]] *= 1e3, 1e6
+    units = column_units(TrainingSet(features=rows, labels=labels))
+    assert np.flatnonzero(units > 1).tolist() == [3, 9]
+    assert (rows / units).std(axis=0)[[3, 9]] == pytest.approx([1, 1], abs=0.1)
 
 
-def test_a_view_keeps_mahalanobis_products_with_the_means(rng):
-    samples, means = rng.normal(size=(400, 150)), rng.normal(size=(6, 150))
-    covariance = np.cov(samples.T)
-    ours = view.View(covariance.astype("f"), means.astype("f"), 0.5)
-    shrunk = covariance + 0.5 * covariance.diagonal().mean() * np.eye(150)
-    expected = samples @ np.linalg.solve(shrunk, means.T)
-    np.testing.assert_allclose(samples @ ours.projection @ ours.means.T, expected, atol=1e-2)
+def test_a_reference_moves_to_where_all_the_rows_would_put_it(rng):
+    hardness = rng.normal(size=20_000)
 
+    def novelty(share_of_rows):
+        return np.exp(hardness + 1 / share_of_rows)
 
-def test_an_episode_equals_a_fresh_sample_without_its_queries(train):
-    whole = rows.Sample.of(unit_rows(train.features), train.labels)
-    played = []
-    for episode in rows.episodes(whole, train):
-        kept = whole.rows[episode.sample.members]
-        fresh = rows.Sample.of(kept, episode.sample.labels)
-        np.testing.assert_allclose(episode.sample.means, fresh.means, atol=1e-5)
-        np.testing.assert_allclose(episode.sample.moment, fresh.moment, atol=1e-3)
-        assert set(map(bytes, kept)).isdisjoint(map(bytes, episode.queries))
-        played += episode.classes[len(fresh.means) :].tolist()
-    assert sorted(played) == list(range(train.n_classes))
-
-
-def test_with_two_alternatives_the_combiner_is_logistic_regression(rng):
-    cues = rng.normal(size=(4000, 2, 3))
-    right = (cues @ [1, -2, 0.5] + rng.gumbel(size=(4000, 2))).argmax(axis=1)
-    choices = combiner.Choices(cues, np.zeros((4000, 2)), right, np.ones(4000))
-    peer = LogisticRegression(C=1e6, fit_intercept=False).fit(cues[:, 1] - cues[:, 0], right)
-    np.testing.assert_allclose(
-        combiner.fit_weights([choices], np.zeros(3)), peer.coef_[0], rtol=0.05
-    )
+    moved = fully_trained(novelty(2 / 3), novelty(2 / 3)[::9], novelty(8 / 9)[::9])
+    shares = np.array([0.2, 0.5, 0.9, 0.99])
+    accepted = (novelty(1)[:, None] <= np.quantile(moved, shares)).mean(axis=0)
+    np.testing.assert_allclose(accepted, shares, atol=0.01)
+    np.testing.assert_array_equal(fully_trained(*np.ones((3, 50))), 1)

@@ -26,7 +26,7 @@ class Bootstrap(Segmenter):
     checked = "Against the authors' demo as read. It departs from their paper, which is followed."
     default_scorer = "wsvm"
     default_embedder = "dm"
-    search = {"quantile": (0.01, 0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.35, 0.4, 0.5, 0.6, 0.7, 0.8)}
+    search = {"quantile": (0.01, *(step / 20 for step in range(1, 9)), 0.5, 0.6, 0.7, 0.8, 0.9)}
     presets = {"paper": {"quantile": (0.05,), "classes": ("any",)}}
 
     def accepts(self, evidence: Evidence, rows: ScorerEvidence) -> Mask:

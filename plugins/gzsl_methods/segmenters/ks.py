@@ -103,11 +103,11 @@ class TwoSampleTest:
         self._is_last = np.append((values[1:] != values[:-1]) | (np.diff(self._groups) > 0), True)
         self._labels, self._classes, self._n_classes = labels, classes, n_classes
 
-    def _sizes(self, compared: Mask, included: Mask) -> tuple[Floats, Floats]:
+    def _sizes(self, compared: Mask, included: Mask) -> tuple[Ints, Ints]:
         """Of each class's two samples."""
         return (
-            np.bincount(self._labels, compared, self._n_classes),
-            np.bincount(self._classes, included, self._n_classes),
+            np.bincount(self._labels, compared, self._n_classes).astype(int),
+            np.bincount(self._classes, included, self._n_classes).astype(int),
         )
 
     def statistics(self, compared: Mask, included: Mask) -> Floats:
