@@ -89,7 +89,7 @@ def read_new_classes(given: Any) -> Classes:
         names = read_class_list(source).names
         content = read_matrix(source, [len(names)]) if len(source.columns) > 1 else None
     else:
-        roles.choose(source, "feature")
+        roles.choose(source, "feature", source.key)
         texts = [c for c in source.columns if c.kind == "text" and not c.role]
         key = next(iter([c for c in source.columns if c.hint == "label"] + texts), None)
         if key is None:
@@ -141,90 +141,54 @@ def _described(
     listed: ClassList | None,
     numeric: bool,
 ) -> Classes:
-    content: Floats | list[str] | None
+    """`name_of` gives each label's name, by the class names `listed` if there are any."""
+    roles.choose(source, "feature" if source.is_table else "attribute", source.key)
+    key = find_key(source, name_of)
+    if key and not source.is_table and listed is None:
+        name_of = _named(list(name_of), ClassList(source, key.names()))
+    content: Any
     if source.is_table:
-        roles.choose(source, "feature")
-        by_name = find_key(source, list(name_of.values()))
-        if key := by_name or find_key(source, name_of):
-            key.role = "name"
-            wanted = name_of if by_name else {label: label for label in name_of}
-            found = _match(list(wanted.values()), key.names(), source)
-            row_of = {label: found[name] for label, name in wanted.items()}
-            if by_name and not listed:
-                name_of = {label: key.cells[row] for label, row in row_of.items()}
-            content = read_content(source, in_words=not numeric)
-            return _joined(labels, name_of, row_of, content, source, key.cells)
-        _require_no_names(source, list(name_of.values()))
         content = read_content(source, in_words=not numeric)
     else:
-        roles.choose(source, "attribute")
-        if own := roles.usual_arrays(source, "name"):
-            own[0].role = "name"
-            is_named, listed = bool(listed), ClassList(source, own[0].names())
-            found_names = _named(list(name_of.values()), listed)
-            name_of = name_of if is_named else found_names
         numbers = [int(label) for label in name_of if label.isdecimal()] or [len(name_of)]
-        count = len(listed.names) if listed else max(numbers) + (min(numbers) == 0)
+        named = key.names() if key else listed.names if listed else None
+        count = len(named) if named else max(numbers) + (min(numbers) == 0)
         content = read_matrix(source, [count, len(labels)])
-    assert content is not None
-    return _by_position(labels, name_of, content, source, listed)
-
-
-def _require_no_names(source: Source, wanted: Sequence[str]) -> None:
-    """A table that names its classes is never joined by position."""
-    for column in source.columns:
-        is_key = column.kind == "text" or column.hint in ("label", "class number")
-        if is_key and not column.role:
-            advice = "; name the labels with --class-names FILE" if wanted[0].isdecimal() else ""
-            raise DataError(
-                f"{source.name}: no semantics for class {listing(wanted)}; "
-                f"{column} has {listing(cell[:30] for cell in column.cells)}{advice}"
-            )
-
-
-def _by_position(
-    labels: Sequence[str],
-    name_of: dict[str, str],
-    content: Any,
-    source: Source,
-    listed: ClassList | None,
-) -> Classes:
-    if len(content) == len(labels) and isinstance(content, np.ndarray):
+    if key is None and isinstance(content, np.ndarray) and len(content) == len(labels):
         # SUN's attributes are those of each image.
         classes = _numbered(labels, name_of)
         means = [content[classes.labels == n].mean(axis=0) for n in range(len(classes.names))]
         source.notes.append("it has a row for each item, so a class gets the mean of its items'")
         return replace(classes, vectors=np.array(means))
+
+    keys = key.names() if key else _keys_by_position(source, len(content), listed, name_of)
+    if content is not None and len(content) != len(keys):
+        raise DataError(f"{source.name} has {len(content)} rows for {len(keys)} class names")
+    by_name = {*map(loosely, keys)} & {*map(loosely, name_of.values())}
+    wanted = {label: name if by_name else label for label, name in name_of.items()}
+    found = _match(list(wanted.values()), keys, source)
+    row_of = {label: found[name] for label, name in wanted.items()}
     if listed is None:
-        first = first_number(name_of, len(content), source)
-        keys = [str(first + row) for row in range(len(content))]
-        source.notes.append(f"its first row is class {first}")
-    else:
-        keys, numbers = listed.names, listed.numbers or []
-        if len(keys) != len(content) or numbers != sorted(numbers, key=_natural_order):
-            raise DataError(
-                f"{source.name} has {len(content)} rows without names, so {listed.source.name} "
-                f"must list as many classes, in their order; it lists {len(keys)}"
-            )
-        source.notes.append(f"its first row is '{keys[0]}'")
-    found = _match(list(name_of.values()), keys, source)
-    row_of = {label: found[name] for label, name in name_of.items()}
-    return _joined(labels, name_of, row_of, content, source, keys)
-
-
-def _joined(
-    labels: Sequence[str],
-    name_of: dict[str, str],
-    row_of: dict[str, int],
-    content: Floats | list[str] | None,
-    source: Source,
-    keys: Sequence[str],
-) -> Classes:
+        name_of = {label: keys[row] for label, row in row_of.items()}
     classes, used = _numbered(labels, name_of), set(row_of.values())
-    if unused := [key for row, key in enumerate(keys) if row not in used]:
+    if unused := [name for row, name in enumerate(keys) if row not in used]:
         source.notes.append(f"no row has the class {listing(unused)}")
     rows = {name_of[label]: row for label, row in row_of.items()}
     return _with_content(classes, content, [rows[name] for name in classes.names])
+
+
+def _keys_by_position(
+    source: Source, count: int, listed: ClassList | None, labels: Collection[str]
+) -> list[str]:
+    if listed is None:
+        first = first_number(labels, count, source)
+        keys = [str(first + row) for row in range(count)]
+    elif listed.numbers and listed.numbers != sorted(listed.numbers, key=_natural_order):
+        raise DataError(f"{listed.source.name} must be in the order of its numbers")
+    else:
+        keys = listed.names
+    source.notes.append(f"its first row is class '{keys[0]}'")
+    return keys
 
 
 def _with_content(classes: Classes, content: Any, rows: Sequence[int]) -> Classes:

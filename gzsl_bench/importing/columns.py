@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import groupby
 from typing import Any
 
@@ -164,9 +164,9 @@ class Source:
         raise DataError(f"{self.name}: {unknown(kind, wanted, (c.handle for c in self.columns))}")
 
     def close(self) -> None:
-        """Keeps the arrays that have a role in memory, so that their file need not stay open."""
+        """Lets go of the arrays, and so of their file."""
         for column in self.columns:
-            column.load = partial(np.asarray, np.array(column.values) if column.role else ())
+            column.load = tuple
             vars(column).pop("values", None)
 
     def reading(self) -> list[str]:

@@ -2,7 +2,8 @@
 
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import fields as dataclass_fields
+from dataclasses import fields
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -89,66 +90,52 @@ def import_dataset(
     target = None if folder is None or dry_run else Path(folder).expanduser()
     if target:
         require_unused(target)
-    if isinstance(features, str | Path) and is_official(Path(features).expanduser()):
-        options = labels, class_names, splits, groups, test, unseen, out_of_scope, shared_space
-        if any(option is not None for option in options):
-            raise UsageError(f"{features} has the official layout, so it takes only --semantics")
-        report(f"{features}: the official layout, with its own labels and splits")
-        return _official(Path(features).expanduser(), semantics, target)
-    reader = Reader(label_column, None, group_column, id_column, _listed(ignore), _listed(keep))
     sides = {"label": labels, "split": splits, "group": groups}
     sides = {role: given for role, given in sides.items() if given is not None}
-    train = rows.read_parts(reader, features, "features", sides, dimensions)
-    held = _test_parts(reader, test, test_labels, train[0].matrix.shape[1])
-    parts = train + held
-    rows.align(parts)
-    names, given_splits, named_groups = rows.combined(
-        *([p.facts for p in s] for s in (train, held))
-    )
+    if isinstance(features, str | Path) and is_official(place := Path(features).expanduser()):
+        if sides or test or class_names or unseen or out_of_scope or shared_space is not None:
+            raise UsageError(f"{place} has the official layout, so it takes only --semantics")
+        report(f"{place}: the official layout, with its own labels and splits")
+        return _stored(read_folder(place, place.name, None, semantics, bool(semantics)), target)
+
+    reader = Reader(label_column, None, group_column, id_column, _listed(ignore), _listed(keep))
+    train = rows.read_parts(reader, features, "features", sides, rows.Expected(dimensions))
+    held = _test_parts(reader, test, test_labels, train[0].expected())
+    names, given, named = rows.combined([p.facts for p in train], [p.facts for p in held])
     classes = read_classes(
         names, semantics, class_names=class_names, out_of_scope=out_of_scope, reader=reader
     )
     reader.require_all_found()
-    require_measurements([part.source for part in parts], classes.labels)
-
-    shape = len(names), parts[0].matrix.shape[1]
-    blocks, matrix, whole = _blocks(parts, shape[0], progress), None, None
-    is_drawn = given_test_rows(given_splits) is None
-    if is_drawn or not target:
-        matrix = _as_one(parts, shape, blocks, may_share=bool(target) or dry_run)
-        blocks = row_blocks(matrix)
-        whole = source_groups(matrix, classes.labels, named_groups) if is_drawn else None
-    trainval, test_rows = partition(classes, unseen, given_splits, seed, whole)
+    require_measurements([part.source for part in train + held], classes.labels)
+    matrix = _gathered(train + held, target, progress)
+    whole = source_groups(matrix, classes.labels, named) if given_test_rows(given) is None else None
+    trainval, test_rows = partition(classes, unseen, given, seed, whole)
     report("\n".join(reader.reading() + _outcome(classes.labels, trainval, test_rows, whole)))
-    fields: dict[str, Any] = {
-        "labels": classes.labels,
-        "class_names": classes.names,
-        "semantics": classes.vectors,
-        "groups": named_groups,
-        "feature_names": rows.feature_names(parts[0].source),
-        "shared_space": shared_space,
-        "trainval_rows": trainval,
-        "test_rows": test_rows,
-        "features_name": _stem(features),
-        "semantics_name": "none" if semantics is None else _stem(semantics),
-    }
-    if target:
-        return store(target, shape, blocks, **fields)
-    assert matrix is not None
-    return Dataset(name=Path(folder).name if folder else "custom", features=matrix, **fields)
+    dataset = Dataset(
+        name=Path(folder).name if folder else "custom",
+        features=matrix,
+        labels=classes.labels,
+        class_names=classes.names,
+        semantics=classes.vectors,
+        groups=named,
+        shared_space=shared_space,
+        trainval_rows=trainval,
+        test_rows=test_rows,
+        feature_names=train[0].expected().names,
+        features_name=_stem(features),
+        semantics_name="none" if semantics is None else _stem(semantics),
+    )
+    return _stored(dataset, target)
 
 
-def _official(folder: Path, semantics: str | None, target: Path | None) -> Dataset:
-    dataset = read_folder(folder, folder.name, None, semantics, needs_semantics=bool(semantics))
+def _stored(dataset: Dataset, target: Path | None) -> Dataset:
     if target is None:
         return dataset
-    apart = ("name", "features", "identity")
-    kept = {
-        f.name: getattr(dataset, f.name) for f in dataclass_fields(dataset) if f.name not in apart
-    }
-    identity = dataset.fingerprint if dataset.fingerprint != dataset.digest else None
-    shape = len(dataset.features), dataset.features.shape[1]
-    return store(target, shape, row_blocks(dataset.features), identity, **kept)
+    kept = {field.name: getattr(dataset, field.name) for field in fields(dataset)}
+    del kept["name"], kept["features"]
+    kept["identity"] = dataset.identity and dataset.fingerprint
+    count, width = dataset.features.shape
+    return store(target, (count, width), row_blocks(dataset.features), **kept)
 
 
 def _listed(columns: str | Sequence[str] | None) -> str | None:
@@ -159,7 +146,7 @@ def _stem(given: Any) -> str:
     return uncompressed(split_key(given)[0]).stem if isinstance(given, str | Path) else "custom"
 
 
-def _test_parts(reader: Reader, test: Any, labels: Any, width: int) -> list[rows.Part]:
+def _test_parts(reader: Reader, test: Any, labels: Any, expected: rows.Expected) -> list[rows.Part]:
     def several(given: Any) -> list[Any]:
         is_list = isinstance(given, list | tuple) and all(isinstance(g, str | Path) for g in given)
         return [] if given is None else list(given) if is_list else [given]
@@ -173,29 +160,31 @@ def _test_parts(reader: Reader, test: Any, labels: Any, width: int) -> list[rows
     parts = []
     for number, given in enumerate(files):
         sides = {"label": label_files[number]} if number < len(label_files) else {}
-        parts += rows.read_parts(reader, given, "test", sides, width)
+        parts += rows.read_parts(reader, given, "test", sides, expected)
     return parts
 
 
-def _blocks(parts: Sequence[rows.Part], total: int, progress: Progress) -> Iterator[NDArray[Any]]:
-    done = 0
-    for part in parts:
-        for block in part.matrix.blocks():
+def _gathered(parts: Sequence[rows.Part], target: Path | None, progress: Progress) -> NDArray[Any]:
+    """All rows as one checked matrix. One that is to be stored is not copied without need."""
+    shape = sum(part.matrix.shape[0] for part in parts), parts[0].matrix.shape[1]
+
+    def blocks() -> Iterator[NDArray[Any]]:
+        done = 0
+        for block in chain.from_iterable(part.matrix.blocks() for part in parts):
             yield block
-            progress("importing", done := done + len(block), total)
+            progress("importing", done := done + len(block), shape[0])
 
-
-def _as_one(
-    parts: Sequence[rows.Part], shape: tuple[int, int], blocks: Iterator[Any], may_share: bool
-) -> NDArray[Any]:
-    """All rows as one checked matrix. An array that already is one is not copied."""
-    only = parts[0].matrix
-    is_ready = isinstance(only.stored, np.ndarray) and only.stored.dtype == np.float32
-    if not (may_share and len(parts) == 1 and is_ready and not only.is_turned):
-        return gathered(shape, blocks)
-    for _ in blocks:
+    only = parts[0].matrix.stored
+    is_ready = isinstance(only, np.ndarray) and only.dtype == np.float32 and only.flags.c_contiguous
+    if not (target and is_ready and only.shape == shape and not parts[0].matrix.is_turned):
+        # A large one goes to a scratch file, on the disk that is to hold it anyway.
+        beside = (
+            next((p for p in target.absolute().parents if p.exists()), None) if target else None
+        )
+        return gathered(shape, blocks(), beside)
+    for _ in blocks():
         pass
-    return np.asarray(only.stored)
+    return np.asarray(only)
 
 
 def _outcome(labels: Ints, trainval: Ints, test: Ints, whole: Ints | None) -> list[str]:

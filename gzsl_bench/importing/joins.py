@@ -1,15 +1,16 @@
 """Reads labels, splits or groups from a file of their own, and joins them to the rows."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from itertools import product
 from pathlib import PurePosixPath
+from typing import Any
 
 from gzsl_bench.errors import DataError
 from gzsl_bench.importing.columns import Column, Source
 from gzsl_bench.importing.names import IS_TEST, listing, words
-from gzsl_bench.importing.roles import assign_rows, choose, counts_rows, the_array
+from gzsl_bench.importing.roles import Reader, assign_rows, choose, counts_rows, the_array
 
 _TOTALS = ("total", "totals", "grand total", "sum", "mean", "average")
 _IMAGE_PATH = re.compile(r".+/.+\.(jpe?g|png)", re.IGNORECASE)
@@ -78,18 +79,29 @@ def _splits(column: Column, source: Source) -> list[str]:
     return [spelled[cell] for cell in cells]
 
 
-def read_side(source: Source, role: str) -> Facts:
-    """A file whose purpose is one column of that role."""
+def read_side(
+    reader: Reader, given: Any, role: str, mine: Facts, file: str, counts: Sequence[int]
+) -> Facts:
+    """A role's own file, in the order of the rows of `file`, which has one of `counts` rows."""
+    source = reader.open(given, f"{role}s", by_number=False)
     if role == "split" and source.select("trainval_loc"):
         raise DataError(f"{source.name} has the official layout; give its folder as --features")
-    choose(source, role)
+    choose(source, role, source.key or (reader.label_column if role == "label" else None))
+    _assign(source, role)
+    theirs = _joined(mine, Facts.of(source), source, counts)
+    if len(theirs) not in counts:
+        raise DataError(f"{file} has {counts[0]} rows, but {source.name} has {len(theirs)} {role}s")
+    return theirs
+
+
+def _assign(source: Source, role: str) -> None:
     first, *others = source.columns
     if source.is_table and not source.has_header and others and not first.role:
         first.role = "" if first.repeats else "id"
     free = [column for column in source.columns if not column.role]
     if len(free) == 1 and not source.having(role):
         free[0].role = role
-    assign_rows(source, labelled_elsewhere=role != "label")
+    assign_rows(source, elsewhere=() if role == "label" else ["label"])
     if not source.having(role):
         rest = [c for c in source.columns if c.role == "feature" or c.why == "text"]
         if role == "group":
@@ -102,10 +114,9 @@ def read_side(source: Source, role: str) -> Facts:
         (rest[0] if source.is_table else the_array(source, role)).assign(role)
     for column in source.having("feature"):
         column.assign("ignored", "not in the file of features")
-    return Facts.of(source)
 
 
-def joined(mine: Facts, theirs: Facts, source: Source, counts: Collection[int]) -> Facts:
+def _joined(mine: Facts, theirs: Facts, source: Source, counts: Collection[int]) -> Facts:
     """`theirs`, in the order of my rows, of which there are one of `counts`."""
     pairs = [
         (own, other)
@@ -118,7 +129,7 @@ def joined(mine: Facts, theirs: Facts, source: Source, counts: Collection[int]) 
     # Above a column of words, only its uniqueness marks a header.
     values = theirs.labels or theirs.splits or next(iter(theirs.ids.values()))
     may_have_header = source.is_table and not source.has_header and len(values) - 1 in counts
-    if may_have_header and values.count(values[0]) == 1 and not values[0].isdigit():
+    if may_have_header and values.count(values[0]) == 1 and not values[-1].isdigit():
         source.notes.append(f"'{values[0]}' is the header")
         theirs = theirs.at(range(1, len(values)))
     for own, other in product(mine.ids, theirs.ids):

@@ -72,7 +72,8 @@ def find_start(rows: Sequence[Row], named: Collection[str]) -> tuple[int, bool]:
     columns = zip(first, *(row for p, row in filled[-5:] if p > position), strict=False)
     over_values = [cell for cell, *below in columns if 2 * sum(map(is_value, below)) > len(below)]
     worded = [not is_value(cell) for cell in over_values]
-    return position, 2 * sum(worded) > len(worded) or _counts_up(over_values)
+    is_series = list(filter(None, first)) == ["0"] and not first[0]
+    return position, is_series or 2 * sum(worded) > len(worded) or _counts_up(over_values)
 
 
 def _width(row: Row) -> int:

@@ -1,6 +1,6 @@
 """The one rule: a column's role comes from an option, else its name, else its cells."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,7 +11,7 @@ from gzsl_bench.data.checks import Ints
 from gzsl_bench.errors import DataError
 from gzsl_bench.importing.columns import Column, Source
 from gzsl_bench.importing.formats import open_source
-from gzsl_bench.importing.names import IS_TEST, listing, name_key, words
+from gzsl_bench.importing.names import IS_TEST, hint, listing, name_key, words
 
 _KEYS = {
     "feature": ("features", "feature", "feats", "x", "embeddings", "embedding", "data", "arr 0"),
@@ -59,68 +59,63 @@ class Reader:
         for role, wanted in self.choices.items():
             if role == "ignored" and not all(source.columns for source in self.sources):
                 continue  # It may name a folder's files.
-            for part in wanted.split(","):
-                if not any(s.select(part) or wanted in _names(s) for s in self.sources):
+            names = {column.name for source in self.sources for column in source.columns}
+            for part in [wanted] if wanted in names else wanted.split(","):
+                if not any(s.select(part) for s in self.sources):
                     next(source for source in self.sources if source.columns).require(part)
 
     def reading(self) -> list[str]:
         return [line for source in self.sources for line in source.reading()]
 
 
-def _names(source: Source) -> list[str]:
-    return [column.name for column in source.columns]
-
-
-def choose(source: Source, role: str) -> None:
-    """The columns of `FILE:KEY` get the role."""
-    for column in source.require(source.key) if source.key else ():
-        if not column.chosen or not source.is_table:
+def choose(source: Source, role: str, wanted: str | None) -> None:
+    """The columns of `FILE:KEY` get the role, unless an option has given them another."""
+    for column in source.require(wanted) if wanted else ():
+        if not column.chosen:
             column.role, column.chosen = role, True
 
 
-def assign_rows(source: Source, labelled_elsewhere: bool = False, of_texts: bool = False) -> None:
-    """Roles for a file with a row for each item. Ids that repeat become groups later."""
-    free = [column for column in source.columns if not column.role]
-    if not labelled_elsewhere and not source.having("label"):
-        usual = () if source.is_table else _KEYS["label"]
-        labels = [c for c in free if c.hint == "label" or words(c.name) in usual]
-        for column in labels or [c for c in free if c.hint == "class number"]:
-            column.role = "label"
-    if of_texts and not source.having("text"):
-        for column in free:
-            column.role = "text" if column.hint == "text" else column.role
-    is_split = bool(source.having("split"))
-    for column in (column for column in free if not column.role):
-        if source.is_table:
-            column.assign(*_role(column, is_first=column is source.columns[0]))
-        elif column.hint in ("split", "id", "source", "file"):
-            column.role = "split" if column.hint == "split" else "id"
-        if column.role == "split" and is_split:
-            column.assign("ignored", "another split")
-    splits = source.having("split")
-    if any(column.hint == "split" for column in splits):
-        for column in (column for column in splits if column.hint != "split"):
-            column.assign("ignored", "another split")
+def assign_rows(source: Source, elsewhere: Collection[str] = (), of_texts: bool = False) -> None:
+    """Roles for a file with a row for each item, but for those that are found `elsewhere`.
+
+    Ids that repeat become groups later.
+    """
+    hints = {"label": ("label", "class number"), "split": ("split",), "text": ("text",)}
+    for role in ("label", "split", "text") if of_texts else ("label", "split"):
+        for wanted in hints[role]:
+            if not source.having(role):
+                usual = [] if source.is_table else usual_arrays(source, role)
+                for column in [c for c in source.columns if c.hint == wanted] + usual:
+                    column.role = column.role or role
+    has_split = bool(source.having("split"))
+    for column in source.columns:
+        if not column.role and source.is_table:
+            column.assign(*_role(column, has_split, is_first=column is source.columns[0]))
+        elif not column.role and hint(column.name.removesuffix("s")) in ("id", "source", "file"):
+            # A MATLAB file's list of images takes longer to read than its features.
+            column.role = "" if source.is_matlab and "file" in column.name else "id"
+        if column.role in elsewhere and column.role != "group":
+            column.assign("ignored", f"another {column.role}")
 
 
-def _role(column: Column, is_first: bool) -> tuple[str, str]:
-    hint, kind = column.hint, column.kind
+def _role(column: Column, has_split: bool, is_first: bool) -> tuple[str, str]:
+    name, kind = column.hint, column.kind
     if kind == "empty":
         return "ignored", "empty"
-    if hint == "split" or (kind == "text" and all(words(str(c)) in IS_TEST for c in column.sample)):
-        return "split", ""
-    if hint == "bookkeeping":
+    if name == "split" or (kind == "text" and all(words(str(c)) in IS_TEST for c in column.sample)):
+        return ("ignored", "another split") if has_split else ("split", "")
+    if name == "bookkeeping":
         return "ignored", "not a measurement"
-    if kind == "lists" or (kind == "numbers" and hint and column.is_fractional):
+    if kind == "lists" or (kind == "numbers" and name and column.is_fractional):
         return "feature", ""
-    if hint in ("label", "class number"):
+    if name in ("label", "class number"):
         return "ignored", "another label"
-    if hint in ("id", "counter", "source") or (hint == "file" and kind == "text"):
+    if name in ("id", "counter", "source") or (name == "file" and kind == "text"):
         return "id", ""
     if kind == "text":
         is_code = not any(" " in str(cell).strip() for cell in column.sample)
         return ("id", "") if is_code and not column.repeats else ("ignored", "text")
-    if (hint in ("number", "file") or (is_first and not column.name)) and counts_rows(column):
+    if (name in ("number", "file") or (is_first and not column.name)) and counts_rows(column):
         return "id", ""
     return "feature", ""
 

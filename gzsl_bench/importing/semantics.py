@@ -1,6 +1,6 @@
 """Reads what describes the classes: a list of their names, and their vectors or descriptions."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -27,7 +27,7 @@ class ClassList:
 
 def read_class_list(source: Source) -> ClassList:
     """A name a line, or a number and a name."""
-    roles.choose(source, "name")
+    roles.choose(source, "name", source.key)
     if not source.is_table:
         return ClassList(source, roles.the_array(source, "name").names())
     free = [column for column in source.columns if not column.role]
@@ -63,8 +63,29 @@ def first_number(labels: Collection[str], count: int, source: Source) -> int:
     return min(low, 1)
 
 
-def find_key(source: Source, labels: Collection[str]) -> Column | None:
-    """The column that names most of the classes. One of numbers must be named so, or come first."""
+def find_key(source: Source, name_of: Mapping[str, str]) -> Column | None:
+    """The column that names most of the classes, as the labels or their names do.
+
+    One of numbers must be named so, or come first. None if the file names no classes.
+    """
+    if not source.is_table:
+        key = next(iter(roles.usual_arrays(source, "name")), None)
+    else:
+        key = _best_column(source, name_of.values()) or _best_column(source, name_of)
+    if key:
+        key.role = "name"
+        return key
+    for column in source.columns if source.is_table else ():
+        if not column.role and (column.kind == "text" or column.hint in ("label", "class number")):
+            advice = "; name the labels with --class-names FILE" if min(name_of).isdecimal() else ""
+            raise DataError(
+                f"{source.name}: no semantics for class {listing(name_of.values())}; "
+                f"{column} has {listing(cell[:30] for cell in column.cells)}{advice}"
+            )
+    return None
+
+
+def _best_column(source: Source, labels: Iterable[str]) -> Column | None:
     wanted = set(map(loosely, labels))
 
     def merit(column: Column) -> tuple[int, bool, bool]:

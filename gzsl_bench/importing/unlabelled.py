@@ -1,7 +1,6 @@
 """Reads what a fitted model is asked about: features, texts or images, without labels."""
 
 import sys
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -13,7 +12,7 @@ from gzsl_bench.importing import folders, items
 from gzsl_bench.importing.columns import Source
 from gzsl_bench.importing.formats import uncompressed
 from gzsl_bench.importing.roles import Reader
-from gzsl_bench.importing.rows import read_part
+from gzsl_bench.importing.rows import Expected, read_part
 from gzsl_bench.importing.tables import open_text
 
 
@@ -30,7 +29,7 @@ def read_unlabelled(
     kind: Literal["features", "texts", "images"],
     *,
     dimensions: int | None = None,
-    names: Sequence[str] | None = None,
+    names: list[str] | None = None,
     text_column: str | None = None,
     id_column: str | None = None,
     ignore: str | None = None,
@@ -48,7 +47,8 @@ def read_unlabelled(
         return _lines(path)
     inputs: Any
     if kind == "features":
-        part = read_part(reader, path, "features", {}, dimensions, labelled=False, names=names)
+        expected = Expected(dimensions, names, ignored=("label", "split"))
+        part = read_part(reader, path, "features", {}, expected)
         source, inputs = part.source, gathered(part.matrix.shape, part.matrix.blocks())
     else:
         source = reader.open(path, "texts")

@@ -82,7 +82,7 @@ def test_every_kind_of_feature_file_gives_the_same_dataset(file, clean):
     assert gzsl_bench.import_dataset("d", file, semantics="s.csv").fingerprint == clean.fingerprint
 
 
-@pytest.mark.parametrize("header", ["", "label\n", "species\n", "Our labels\n\nLabel\n"])
+@pytest.mark.parametrize("header", ["", "0\n", "label\n", "species\n", "Our labels\n\nLabel\n"])
 def test_bare_numbers_with_a_list_of_labels(header, clean):
     np.savetxt("x.txt", FEATURES)
     Path("y.txt").write_text(header + "".join(f'"{label}"\n' for label in LABELS))

@@ -96,5 +96,5 @@ def test_a_models_features_are_found_by_name():
     batch = read_unlabelled("f.csv", "features", dimensions=2, names=["a", "b"])
     assert batch.inputs.tolist() == [[1, 2], [3, 4]]
     assert any("'extra': not among" in line for line in batch.reading)
-    with pytest.raises(GzslError, match="no column 'c'"):
+    with pytest.raises(GzslError, match="lacks the features 'c'"):
         read_unlabelled("f.csv", "features", names=["a", "c"])

@@ -134,7 +134,7 @@ def test_test_rows_kept_apart_with_rows_of_no_class():
     assert dataset.unseen_classes.tolist() == [6]
     assert np.count_nonzero(dataset.labels == -1) == 20
     test.drop(columns="f3").assign(g=0.5).to_csv("t.csv", index=False)
-    with pytest.raises(GzslError, match=r"differ in the features 'f3', 'g'"):
+    with pytest.raises(GzslError, match="lacks the features 'f3'"):
         imported(train, test="t.csv")
 
 
