@@ -51,7 +51,8 @@ def leaderboard_pages(records: Sequence[Record], layout: Layout) -> list[Page]:
 def _labelled(found: Sequence[Board]) -> dict[Task, dict[str, Board]]:
     """By task and by the dataset's name, with as much more as it takes to tell boards apart."""
     labelled: dict[Task, dict[str, Board]] = {}
-    for board in found:
+    # A board with ranked rows has the first claim to a name.
+    for board in sorted(found, key=lambda board: bool(board.entries[0].bar)):
         record = board.record
         label = record.dataset
         stem = safe_name(label).lower()
