@@ -18,7 +18,7 @@ _UNCLEAR = re.compile(r"[-+−]?[1-9]\d{0,2}[.,]\d{3}")
 _WITH_UNIT = re.compile(rf"[$€£(]\s?{_DIGITS}\)?|{_DIGITS}(\s\S{{1,5}}|[-$€£]|°\w?|[kmc]?[gm])")
 _LIST = re.compile(rf"\w*\(?[\[({{]+\s*(np\.|{_DIGITS}[,\s\])}}]).*|{_DIGITS}([,;\s]+{_DIGITS})+")
 _AROUND_LIST = re.compile(r"np\.\w+|^\w+\(|dtype=[\w.]+|[\[\](){},;]")
-_TRUTH = {"true": 1, "yes": 1, "y": 1, "false": 0, "no": 0, "n": 0}
+_TRUTH = {"true": 1, "t": 1, "yes": 1, "y": 1, "false": 0, "f": 0, "no": 0, "n": 0}
 
 
 class BadCell(Exception):
@@ -31,7 +31,7 @@ def is_number(cell: str) -> bool:
 
 
 def is_value(cell: str) -> bool:
-    return is_number(cell) or cell.lower() in _TRUTH
+    return is_number(cell) or cell.lower() in ("true", "false", "yes", "no")
 
 
 def has_decimal_comma(cell: str) -> bool:
@@ -49,6 +49,8 @@ def kind(sample: Sequence[Any]) -> str:
     # A list's first numbers are enough to know it by.
     texts = [" ".join(str(cell)[:200].split()[:4]).rstrip(",") for cell in sample]
     if 5 * sum(is_value(t) or bool(_WITH_UNIT.fullmatch(t)) for t in texts) >= len(texts):
+        return "numbers"
+    if 5 * sum(text.lower() in _TRUTH for text in texts) > 4 * len(texts):
         return "numbers"
     lists = sum(bool(_LIST.fullmatch(text[:60].rstrip("-+e,;. "))) for text in texts)
     return "lists" if 2 * lists > len(texts) else "text"

@@ -67,6 +67,8 @@ class Column:
 
     @cached_property
     def is_fractional(self) -> bool:
+        if self.sample and isinstance(self.sample[0], float):
+            return any(isinstance(cell, float) and cell % 1 > 0 for cell in self.sample)
         return any(re.fullmatch(r"-?\d*[.,]\d+(e-\d+)?", as_name(cell)) for cell in self.sample)
 
     @cached_property
@@ -93,6 +95,8 @@ class Column:
         return list(map(name.__getitem__, listed))
 
     def names(self) -> list[str]:
+        if not self.cells:
+            raise DataError(f"{self.file} is empty")
         if "" in self.cells:
             raise self.bad_cell(self.cells.index(""), "is empty")
         return self.cells

@@ -14,7 +14,7 @@ _HINTS = {
     "split": "splits?|subset|partition|is ?(train|training|test)( image)?",
     "text": "texts?|sentence|utterance|query|content",
     "description": "descriptions?|definition",
-    "bookkeeping": "(cv |k ?)?fold( id| no)?|(.* )?time ?stamp( .*)?|date ?(time)?|created at",
+    "bookkeeping": r"(cv |k ?)?fold( id| no| \d+)?|(.* )?time ?stamp( .*)?|date ?(time)?",
     "counter": r"unnamed: \d+( \d+)?|index|idx|row( no| number| index)?|(index )?level \d|#",
     "id": f"(.* )?(id|idx|uid|uuid)|ids|[ps]id|id .*|({_THING}) ?(ids?|no|nr|num|number|index)",
     "source": _SOURCE,

@@ -141,8 +141,17 @@ def require_measurements(sources: Sequence[Source], labels: Ints) -> None:
         values = np.concatenate([column.numbers for column in same])
         if 2 < len(starts) < len(labels) == len(values) and _tells_class(values, order, starts):
             raise unsure(same[0], "gives the labels away")
-        if counts_rows(same[0]):
-            raise unsure(same[0], "counts the rows")
+        if counts_rows(same[0]) or _is_clock(same[0]):
+            raise unsure(same[0], "counts the rows or the time")
+
+
+def _is_clock(column: Column) -> bool:
+    """Whole numbers that only rise, or seconds or milliseconds since 1970."""
+    if column.is_fractional or len(column.values) < _ENOUGH_ROWS:
+        return False
+    values = column.numbers
+    is_time = any(unit < values.min() and values.max() < 2.2 * unit for unit in (1e9, 1e12))
+    return is_time or bool((values[1:] > values[:-1]).all())
 
 
 def _tells_class(values: NDArray[Any], order: Ints, starts: Ints) -> bool:

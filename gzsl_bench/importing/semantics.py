@@ -45,6 +45,8 @@ def read_class_list(source: Source) -> ClassList:
 
 def first_number(labels: Collection[str], count: int, source: Source) -> int:
     """Whether the labels count the file's `count` classes from 0 or from 1."""
+    if "-1" in labels:
+        raise DataError(f"{source.name} has no class -1; if it means none, give --out-of-scope -1")
     if words := [label for label in labels if not label.isdecimal()]:
         raise DataError(
             f"{source.name} has no class called {listing(words)}; if its rows have no names, "

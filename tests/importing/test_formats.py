@@ -263,6 +263,7 @@ def _column(kind, count, rng):
         "digits": (whole.astype(str), whole),
         "bool": (truth, truth),
         "yes": (np.where(truth, "Yes", "no"), truth),
+        "letter": (np.where(truth, "T", "F"), truth),
         "percent": ([f"{n}%" for n in whole], whole / 100),
         "list": (pairs.tolist(), pairs),
         "note": ([f"as seen on day {n}" for n in whole], None),
@@ -272,7 +273,7 @@ def _column(kind, count, rng):
 
 
 def _table(labels, rng):
-    kinds = "whole nullable category digits bool yes percent list note day blank"
+    kinds = "whole nullable category digits bool yes letter percent list note day blank"
     kinds = rng.permutation(["decimal", *rng.choice(kinds.split(), 5, replace=False)])
     columns = {f"a {kind} one": _column(kind, len(labels), rng) for kind in kinds}
     table = pd.DataFrame({name: cells for name, (cells, _) in columns.items()})

@@ -56,7 +56,14 @@ def test_a_measurement_is_a_feature_whatever_its_name(name):
 
 
 @pytest.mark.parametrize(
-    "cells", [np.arange(160) * 3, np.arange(160) / 7, RNG.permutation(160), NUMBERS * 0.5]
+    "cells",
+    [
+        np.arange(160) * 3,
+        np.arange(160) / 7,
+        RNG.permutation(160),
+        NUMBERS * 0.5,
+        RNG.integers(16e8, 17e8, 160),
+    ],
 )
 def test_a_counter_or_code_of_another_name_is_refused_until_an_option_settles_it(cells):
     table = ROWS.assign(t=cells)
