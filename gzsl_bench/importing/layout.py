@@ -36,6 +36,10 @@ def split_rows(text: str, separator: str) -> list[Row]:
 
 def find_separator(text: str) -> str:
     """The first one that gives most rows the same number of cells. Spaces part only numbers."""
+    first, *others = text.strip().split("\n")
+    if hint(first) == "text" and not any(map(hint, re.split("[\t;|,]", "".join(others[:1])))):
+        # A table of one column of texts need not quote its commas.
+        return NO_SEPARATOR
     widths = {}
     for separator in _SEPARATORS:
         rows = [row for row in split_rows(text, separator) if any(row)]
@@ -91,6 +95,8 @@ def _recurs(rows: Sequence[Row], position: int, column: int) -> bool:
 
 
 def _is_title(row: Row, width: int) -> bool:
+    if _width(row) == 1 and row[0].startswith(("# ", "sep=")):
+        return True
     is_short = 2 * _width(row) <= width
     return is_short and not any(map(is_number, row[1:])) and (bool(row[0]) or width > 2)
 

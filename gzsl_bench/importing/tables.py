@@ -160,7 +160,7 @@ def _lines(file: IO[str]) -> Any:
     rows = csv.reader(file, delimiter=layout.NO_SEPARATOR, skipinitialspace=True)
     lines = [row[0].strip() if row else "" for row in rows]
     body = [line for line in lines if line][1:]
-    if body and all(" " in line for line in body):
+    if body and all(" " in line for line in lines if line):
         ids = [line.partition(" ")[0] for line in body]
         if len(set(ids)) == len(ids) and all(is_number(text) or "." in text for text in ids):
             return pd.DataFrame([line.split(maxsplit=1) for line in lines], dtype=object).fillna("")

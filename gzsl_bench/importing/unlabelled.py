@@ -52,7 +52,7 @@ def read_unlabelled(
         source, inputs = part.source, gathered(part.matrix.shape, part.matrix.blocks())
     else:
         source = reader.open(path, "texts")
-        if len(source.columns) == 1:
+        if [column.kind for column in source.columns if source.is_table] == ["text"]:
             source.columns[0].role = "text"
         inputs = items.text_column_of(reader, source).names()
     reader.require_all_found()

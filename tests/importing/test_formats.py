@@ -111,6 +111,7 @@ SEMANTIC_FILES = {
     "european.csv": lambda file: VECTORS.to_csv(file, sep=";", decimal=","),
     "case.csv": VECTORS.rename(lambda name: name.upper().replace(" ", "_")).to_csv,
     "title.csv": _rewritten(lambda text: f"Attributes, version 2\n,,,,\n{text}"),
+    "one-word.csv": _rewritten(lambda text: f"Classes\n{text}"),
     "windows.csv": _rewritten(lambda text: "\ufeff" + text.replace("\n", "\r\n\r\n")),
     "spaces.csv": _rewritten(lambda text: text.replace(",0", " , 0").replace("\n", ",\n")),
 }

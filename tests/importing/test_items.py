@@ -79,6 +79,9 @@ def test_unlabelled_inputs_keep_their_ids():
     Path("t.txt").write_text('one, "two"\n\ntext\n')
     batch = read_unlabelled("t.txt", "texts")
     assert (batch.ids, batch.inputs) == (["1", "3"], ['one, "two"', "text"])
+    for top in ("", "# Exported today\n"):
+        Path("t.csv").write_text(f"{top}text\n" + ('"a, b"\n' if top else "a, b\n") * 3)
+        assert read_unlabelled("t.csv", "texts").inputs == ["a, b"] * 3
     assert read_unlabelled(folders("a", "b/c"), "images").ids == ["a/1.png", "b/c/1.png"]
 
 
