@@ -44,6 +44,7 @@ function drawBoard(page) {
       html("p", { class: "task" }, TASKS[page.task].title), html("h1", {}, page.heading),
       html("p", {}, TASKS[page.task].text, " ", link("#about", "More")), caveats,
       page.contests.map((contest) => leaderCard(page, contest)),
+      !page.contests.length && html("p", { class: "caveat" }, "No row here is ranked. Each says why."),
       html("p", {}, link("#methods", "What each method is"), " · ", link("#enter", "Enter your own"))),
     html("figure", { id: "picture" })) : [html("h1", {}, page.heading), caveats];
   const oninput = ({ target }) => {
