@@ -17,6 +17,8 @@ _CHANCE = 0.001
 _COLUMN_CAP = 4.0
 _SAMPLE_ROWS, _SAMPLE_CLASSES = 24, 24
 _LEAF_ROWS, _TREES = 1024, 3
+_GLANCE_FROM_ROWS, _GLANCE_ROWS = 50_000, 128
+"""In large data, a class is searched closely only if one pass over small leaves finds a copy."""
 
 
 def source_groups(
@@ -33,8 +35,9 @@ def source_groups(
     groups = np.arange(len(labels))
     if classes:
         ruler = _Ruler([features[rows[sample]] for sample in _samples(classes)])
+        glance = len(labels) >= _GLANCE_FROM_ROWS
         for members in classes:
-            groups[members] = members[ruler.groups(features, rows[members])]
+            groups[members] = members[ruler.groups(features, rows[members], glance)]
     if named is None:
         return groups
     everyone = np.arange(len(labels))
@@ -67,7 +70,7 @@ class _Ruler:
         self.usual = 2 * np.trace(gram) / len(gram)
         """The squared distance between two rows of a class."""
 
-    def groups(self, features: Floats, rows: Ints) -> Ints:
+    def groups(self, features: Floats, rows: Ints, glance: bool) -> Ints:
         """For one class's rows, the position of the first of each one's copies."""
         # In few dimensions, distinct rows come close by chance. This bounds that for Gaussian rows.
         near = min(_NEAR, (_CHANCE / len(rows)) ** (1 / self.dimensions) / np.sqrt(np.e))
@@ -75,8 +78,13 @@ class _Ruler:
         points -= points.mean(axis=0)
         groups = numbered_by_first(_checksums(points))
         rng = np.random.default_rng(0)
+        if glance and not any(
+            np.count_nonzero(_squared_distances(points[leaf]) < near**2 * self.usual) > len(leaf)
+            for leaf in _leaves(points, np.arange(len(rows)), rng, _GLANCE_ROWS)
+        ):
+            return groups
         for _ in range(1 if len(rows) <= _LEAF_ROWS else _TREES):
-            for leaf in _leaves(points, np.arange(len(rows)), rng):
+            for leaf in _leaves(points, np.arange(len(rows)), rng, _LEAF_ROWS):
                 distances = _squared_distances(points[leaf])
                 # The floor serves a class that consists of one row's copies.
                 radius = near**2 * max(np.median(distances[:64]), self.usual / 4)
@@ -92,14 +100,14 @@ def _checksums(points: Floats) -> Ints:
     return np.einsum("ij,j->i", points.view(np.uint32), factors)
 
 
-def _leaves(points: Floats, members: Ints, rng: np.random.Generator) -> Iterator[Ints]:
+def _leaves(points: Floats, members: Ints, rng: np.random.Generator, size: int) -> Iterator[Ints]:
     """Halves a large class along random directions, so that the search stays linear in its size."""
-    if len(members) <= _LEAF_ROWS:
+    if len(members) <= size:
         yield members
         return
     one, other = points[rng.choice(members, 2, replace=False)]
     for half in np.array_split(members[np.argsort(points[members] @ (one - other))], 2):
-        yield from _leaves(points, half, rng)
+        yield from _leaves(points, half, rng, size)
 
 
 def _squared_distances(points: Floats) -> Floats:

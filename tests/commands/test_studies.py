@@ -48,13 +48,14 @@ def test_compare_refuses_different_data(small):
 
 
 def test_the_audit_starts_from_the_honest_score_and_writes_nothing(small):
-    honest, apart, thresholds, settings, _, trained, _ = (
+    honest, apart, thresholds, settings, _, trained, _, gated = (
         finding.score for finding in gzsl_bench.audit(small, scorer="knn", embedder="dm").findings
     )
     record = only_record(small, scorer="knn", embedder="dm")
     assert honest == pytest.approx(record.metrics["H"], abs=1e-3)
     assert apart == honest <= thresholds <= settings
     assert trained > honest
+    assert gated > record.metrics["H"] + 3
     assert not list(Path().iterdir())
 
 

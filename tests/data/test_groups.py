@@ -42,7 +42,9 @@ def test_distinct_rows_are_rarely_joined_in_any_dimension(width):
     assert len(set(source_groups(features, np.arange(1500) % 5))) > 1475
 
 
-def test_a_large_class_is_searched_in_parts_and_still_finds_its_copies(monkeypatch):
+@pytest.mark.parametrize("glance_from", [0, 10**6])
+def test_a_large_class_is_searched_in_parts_and_still_finds_its_copies(glance_from, monkeypatch):
+    monkeypatch.setattr(copies, "_GLANCE_FROM_ROWS", glance_from)
     monkeypatch.setattr(copies, "_LEAF_ROWS", 128)
     rng = np.random.default_rng(0)
     features = np.tile(rng.normal(size=(1000, 64)), (2, 1)) + rng.normal(0, 0.05, (2000, 64))
