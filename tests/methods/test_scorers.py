@@ -8,6 +8,7 @@ from sklearn.metrics import roc_auc_score
 
 import gzsl_bench
 from tests.helpers import training_set
+from tests.kept_rates import accepted
 
 SCORERS = [
     entry.item
@@ -21,11 +22,6 @@ def first_rows(count, train):
     """A training set of the first rows, and the other rows' features."""
     head = {name: getattr(train, name)[:count] for name in ("features", "labels", "groups")}
     return replace(train, **head), train.features[count:]
-
-
-def accepted(model, train, rows, shares):
-    thresholds = np.quantile(model.reference(train).scores.novelty, shares)
-    return (model.score(rows).novelty[:, None] <= thresholds).mean(axis=0)
 
 
 @pytest.fixture(scope="module")
