@@ -7,6 +7,7 @@ is the full problem's solution.
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 import numpy as np
@@ -21,7 +22,7 @@ _FOLD_TOLERANCE = 2e-2
 """Out-of-fold values only feed tails and quantiles, whose sampling error is far larger."""
 _SPARE_ROWS = 96
 _MAX_FIRST_ROWS = 600
-_MAX_LEAP_ROWS = 900
+_MAX_LEAP_ROWS = 950
 _CACHE_MB = 600
 _ROUNDS_WITH_PRUNING = 6
 
@@ -54,17 +55,16 @@ def fit_one_vs_rest(
         # The first guess at the hard rows: negatives like the class, and positives unlike it.
         likeness = kernel.expansion(members, np.ones(len(members)))
         guess = signs * (likeness - np.median(likeness[members]))
-        everyone = np.ones(n_rows, bool)
-        support, dual, intercept, _ = _solve(
-            kernel, cost, signs, everyone, members[:0], guess, _TOLERANCE
-        )
+        problem = _Problem(kernel, cost, signs, np.ones(n_rows, bool), _TOLERANCE)
+        spare = min(len(members), _MAX_FIRST_ROWS)
+        support, dual, intercept, values = problem.solve(members[:0], guess, spare)
         weights[label, support] = dual
         for held, decisions in zip(folds, held_out, strict=True):
-            kept = ~held[support]
-            guess = signs * kernel.expansion(support[kept], dual[kept])
-            *_, without_fold = _solve(
-                kernel, cost, signs, ~held, support[kept], guess, _FOLD_TOLERANCE
-            )
+            # About as many rows join the support as leave it with the fold.
+            gone = held[support]
+            guess = signs * (values - kernel.expansion(support[gone], dual[gone]))
+            without = replace(problem, allowed=~held, tolerance=_FOLD_TOLERANCE)
+            *_, without_fold = without.solve(support[~gone], guess, int(gone.sum()) * 4 // 5)
             decisions[label] = without_fold[held]
         return intercept
 
@@ -72,39 +72,43 @@ def fit_one_vs_rest(
     return weights.T, intercepts, [decisions.T for decisions in held_out]
 
 
-def _solve(
-    kernel: Kernel,
-    cost: float,
-    signs: Ints,
-    allowed: Mask,
-    kept: Ints,
-    margins: Floats,
-    tolerance: float,
-) -> tuple[Ints, Floats, float, Floats]:
-    """The support, its weights, the intercept and all rows' decision values.
+@dataclass(frozen=True)
+class _Problem:
+    """One class against the rest, among the `allowed` rows."""
 
-    Starts from the rows `kept` and those with the lowest guessed `margins`.
-    """
-    rounds, spare = 0, len(kept) * 2 // 5 or min(int((signs > 0).sum()), _MAX_FIRST_ROWS)
-    while True:
-        working = _working_set(signs, allowed, kept, margins, max(spare, _SPARE_ROWS))
-        if len(working) > MAX_WORKING_ROWS:
-            raise Declined(f"one class's SVM needs more than {MAX_WORKING_ROWS:,} working rows")
-        positions, dual, intercept = _libsvm(kernel.among(working), signs[working], cost, tolerance)
-        support = working[positions]
-        values = kernel.expansion(support, dual) + intercept
-        margins = signs * values
-        violating = allowed & (margins < 1 - tolerance)
-        violating[working] = False
-        if not violating.any():
-            return support, dual, intercept, values
-        rounds += 1
-        # Room for the violators and for a few rows that they will push inside the margin.
-        # A small set may triple, which saves rounds. A large one costs too much to overshoot.
-        most = max(min(len(support) * 9 // 4, _MAX_LEAP_ROWS), len(support) * 3 // 4)
-        spare = min(int(violating.sum()) + len(support) // 10, most)
-        # After a few rounds the set only grows, which rules out cycling.
-        kept = support if rounds < _ROUNDS_WITH_PRUNING else working
+    kernel: Kernel
+    cost: float
+    signs: Ints
+    allowed: Mask
+    tolerance: float
+
+    def solve(self, kept: Ints, margins: Floats, spare: int) -> tuple[Ints, Floats, float, Floats]:
+        """The support, its weights, the intercept and all rows' decision values.
+
+        Starts from the rows `kept`, and each side's `spare` with the lowest guessed `margins`.
+        """
+        kernel, signs, allowed, rounds = self.kernel, self.signs, self.allowed, 0
+        while True:
+            working = _working_set(signs, allowed, kept, margins, max(spare, _SPARE_ROWS))
+            if len(working) > MAX_WORKING_ROWS:
+                raise Declined(f"one class's SVM needs more than {MAX_WORKING_ROWS:,} working rows")
+            positions, dual, intercept = _libsvm(
+                kernel.among(working), signs[working], self.cost, self.tolerance
+            )
+            support = working[positions]
+            values = kernel.expansion(support, dual) + intercept
+            margins = signs * values
+            violating = allowed & (margins < 1 - self.tolerance)
+            violating[working] = False
+            if not violating.any():
+                return support, dual, intercept, values
+            rounds += 1
+            # Room for the violators and for a few rows that they will push inside the margin.
+            # A small set may leap, which saves rounds. A large one costs too much to overshoot.
+            most = max(min(len(support) * 3, _MAX_LEAP_ROWS), len(support) * 3 // 4)
+            spare = min(int(violating.sum()) + len(support) // 10, most)
+            # After a few rounds the set only grows, which rules out cycling.
+            kept = support if rounds < _ROUNDS_WITH_PRUNING else working
 
 
 def _libsvm(gram: Floats, signs: Ints, cost: float, tolerance: float) -> tuple[Ints, Floats, float]:
