@@ -66,14 +66,14 @@ def numbers(values: Any, kind: str, decimal_comma: bool) -> NDArray[Any]:
     if kind == "lists":
         rows = _each(values.tolist(), _list)
         if (ragged := np.array([row.shape != rows[0].shape for row in rows])).any():
-            raise BadCell(ragged.argmax(), "is a list of another length than the first")
+            raise BadCell(int(ragged.argmax()), "is a list of another length than the first")
         array = np.stack(rows)
     elif values.dtype.kind in "biuf":
         array = values.to_numpy(getattr(values.dtype, "numpy_dtype", None))
     else:
         array = _parse([str(cell).strip() for cell in values.tolist()], decimal_comma)
     if not (finite := np.isfinite(array).reshape(len(array), -1).all(axis=1)).all():
-        raise BadCell(finite.argmin(), "is NaN or infinite")
+        raise BadCell(int(finite.argmin()), "is NaN or infinite")
     return array
 
 
