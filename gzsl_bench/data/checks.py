@@ -83,7 +83,7 @@ def distinct_rows(values: object, what: str, count: int, first: int = 0) -> Ints
 
 
 def require_disjoint(left: Ints, right: Ints, what: str, things: str, first: int = 0) -> None:
-    shared = np.intersect1d(left, right)
+    shared = np.unique(left[np.isin(left, right)])
     if len(shared):
         raise DataError(
             f"{what} overlap: they share {len(shared)} of their {things} "

@@ -1,15 +1,9 @@
 """Time and memory as inputs grow. Usage: python -m tests.speed.scale [NAME ...]"""
 
-from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import numpy as np
-import pandas as pd
-
 import gzsl_bench
-from gzsl_bench.store.records import save_record
 from tests.speed.timing import main, report, run_command, timed
 
 PIPELINES = {
@@ -74,37 +68,6 @@ def sun():
     _every_method(14_340, 2048, 645, 72, 102)
 
 
-def importing():
-    rng = np.random.default_rng(0)
-    for rows in (10_000, 100_000):
-        with TemporaryDirectory() as folder:
-            table = pd.DataFrame(rng.random((rows, 128), np.float32)).add_prefix("x")
-            table["label"] = rng.integers(50, size=rows)
-            table.to_csv(f"{folder}/f.csv")
-            table.to_parquet(f"{folder}/f.parquet")
-            np.savez(f"{folder}/f.npz", x=table.iloc[:, :-1], y=table["label"])
-            for kind in ("csv", "parquet", "npz"):
-                file = f"{folder}/f.{kind}"
-                seconds = timed(gzsl_bench.import_dataset, f"{folder}/{kind}", file)[0]
-                command, _ = run_command(f"data import {{scratch}}/set --features {file}")
-                report(
-                    f"import of {rows:,} × 128 as {kind} ({command:.2f} s as a command)", seconds
-                )
-
-
-def rendering():
-    dataset = gzsl_bench.synthetic_dataset(11_788, 16, 150, 50)
-    (record,) = gzsl_bench.run(dataset, embedder="gp", cache=False).records
-    with TemporaryDirectory() as folder:
-        for n in range(5000):
-            names = {"dataset": f"set-{n % 5}", "embedder": f"method-{n // 15}", "seed": n % 3}
-            save_record(replace(record, **names), None, Path(folder))
-        report(
-            "rendering 5,000 records",
-            run_command(f"leaderboard --records {folder} --out {{scratch}}")[0],
-        )
-
-
 def commands():
     """Each cold, and then its function, on a small dataset and at SUN's shape."""
     pair, records = ("stacking+gp", "stacking+cn-zsl"), "leaderboards/records"
@@ -159,4 +122,4 @@ def _time_both(calls):
 
 
 if __name__ == "__main__":
-    main({f.__name__: f for f in (commands, importing, rendering, small, sun, awa2, imagenet)})
+    main({f.__name__: f for f in (commands, small, sun, awa2, imagenet)})
