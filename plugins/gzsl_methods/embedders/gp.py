@@ -11,16 +11,16 @@ import numpy as np
 
 from gzsl_bench.api import Embedder, Floats, Size, TrainingSet
 from gzsl_methods.common.classifier import log_sum_exp
-from gzsl_methods.common.geometry import row_blocks
+from gzsl_methods.common.geometry import row_blocks, unit_rows
 from gzsl_methods.gp import CHECKED, CITATION
 from gzsl_methods.gp.cues import Cue, CueModel, Directions, Points
-from gzsl_methods.gp.episodes import Episode, episodes
+from gzsl_methods.gp.episodes import Episode, Sample, episodes, spread_over_classes
 from gzsl_methods.gp.gate import Rehearsal, fit_gate, rehearse, weighted
 from gzsl_methods.gp.preparation import prepared, vector_units
 from gzsl_methods.gp.seen import memory_needed
 
 _CLOSENESS_WEIGHT = 15.0
-_PROBE_ROWS = 500
+_PROBE_ROWS = 2000
 
 
 @dataclass(frozen=True)
@@ -57,30 +57,39 @@ class Gp(Embedder):
         semantics = self.vectors(train.semantics)
         played = [] if self.without == "episodes" else episodes(whole, train)
         rehearsals = [self._rehearsal(episode, train, semantics) for episode in played]
-        self.model_ = CueModel(whole, semantics, train.shared_space, train.seed)
+        self.model_ = self._model(whole, train, semantics)
         self.n_seen_, cues = train.n_classes, self.model_.directions(semantics[:0])
-        names = [name for name in (*cues, "exemplars") if name != self.without]
+        names = [name for name in (*cues, "exemplars") if self.without not in name.split()]
         spread = 1.0
         if "direct" in names:
             probe = train.features[:: len(train.features) // _PROBE_ROWS + 1]
-            spread = float(cues["direct"].products(self.points(probe)).std()) or 1.0
+            spread = float(cues["direct"].products(self._points(probe)).std()) or 1.0
         self.weights_ = fit_gate(rehearsals, names, spread)
         self.classes_: _Classes | None = None
         return self
 
+    def _model(self, sample: Sample, train: TrainingSet, semantics: Floats) -> CueModel:
+        raw_mean = None
+        if train.shared_space:
+            probe = sample.members[spread_over_classes(sample.labels, train.seed)[0][:_PROBE_ROWS]]
+            raw_mean = unit_rows(self._raw(train.features[probe])).mean(axis=0)
+        return CueModel(sample, semantics, raw_mean, train.seed)
+
     def _rehearsal(self, episode: Episode, train: TrainingSet, semantics: Floats) -> Rehearsal:
         seen, unseen = np.split(semantics[episode.classes], [episode.n_seen])
-        model = CueModel(episode.sample, seen, train.shared_space, train.seed)
-        raw = train.features[episode.queries] / self.prepare_.units
+        model = self._model(episode.sample, train, seen)
+        raw = self._raw(train.features[episode.queries])
         points = model.points(episode.sample.rows[episode.queries], raw)
         return rehearse(episode, model, points, unseen)
 
     def vectors(self, semantics: Floats) -> Floats:
         return np.divide(semantics, self.vector_units_, dtype=np.float32)
 
-    def points(self, features: Floats) -> Points:
-        raw = np.divide(features, self.prepare_.units, dtype=np.float32)
-        return self.model_.points(self.prepare_(features), raw)
+    def _raw(self, features: Floats) -> Floats:
+        return np.divide(features, self.prepare_.units, dtype=np.float32)
+
+    def _points(self, features: Floats) -> Points:
+        return self.model_.points(self.prepare_(features), self._raw(features))
 
     def score(self, features: Floats, semantics: Floats) -> Floats:
         """Log-posteriors, each row shifted so that its best says how surely it is of any class."""
@@ -89,7 +98,7 @@ class Gp(Embedder):
         width = max(len(semantics), features.shape[1])
         for rows in row_blocks(np.arange(len(features)), width):
             block = slice(rows[0], rows[-1] + 1)
-            scores[block] = self._scores(self.points(features[block]), classes)
+            scores[block] = self._scores(self._points(features[block]), classes)
         return scores
 
     def _classes(self, unseen_semantics: Floats) -> _Classes:

@@ -1,6 +1,5 @@
 """Solves with a positive-definite matrix."""
 
-
 from gzsl_bench.api import Floats
 
 

@@ -34,12 +34,13 @@ class Directions:
 
 
 class CueModel(SeenModel):
-    def __init__(self, sample: Sample, semantics: Floats, is_shared: bool, seed: int) -> None:
+    def __init__(self, sample: Sample, semantics: Floats, raw_mean: Floats | None, seed: int):
+        """`raw_mean` is the mean of the rows in the class vectors' space, if they share one."""
         super().__init__(sample, seed)
-        self._semantics, self.is_shared = semantics, is_shared
+        self._semantics, self._raw_mean = semantics, raw_mean
         self._prepare = Preparation.fit(semantics, np.ones(semantics.shape[1]), roots=True)
         vectors, targets = self._prepare(semantics), self.means
-        if is_shared:
+        if raw_mean is not None:
             given = self._given(semantics)
             self._slope = float(np.vdot(given, self.means)) / len(given)
             targets = np.hstack([self.means, given])
@@ -53,12 +54,12 @@ class CueModel(SeenModel):
     def points(self, rows: Floats, raw: Floats) -> Points:
         """`rows` are prepared, and `raw` the same rows as the encoder gave them."""
         points = {"soft": self.soft(rows), "sharp": self.sharp(rows)}
-        if self.is_shared:
+        if self._raw_mean is not None:
             points |= {"whole": unit_rows(self.soft.factor.whiten(rows)), "raw": unit_rows(raw)}
         return points | {"constant": np.ones((len(rows), 1), np.float32)}
 
     def directions(self, unseen_semantics: Floats) -> dict[str, Directions]:
-        """For each cue but `exemplars`, of the seen classes and then the unseen."""
+        """For each cue but `exemplars`. A cue's name lists the `Cue`s that it needs."""
         local, best = self.prototypes(unseen_semantics)
         smooth = np.vstack([self.means, self._smooth(self._prepare(unseen_semantics))])
         sharp, n_seen = local @ self.sharp.projection, len(self.means)
@@ -71,10 +72,12 @@ class CueModel(SeenModel):
             "hubness": Directions("constant", self._hubness(unit_rows(sharp))[:, None]),
             "bias": Directions("constant", np.ones((len(local), 1), np.float32)),
         }
-        if self.is_shared:
+        if self._raw_mean is not None:
             vectors = unit_rows(np.vstack([self._semantics, unseen_semantics]))
             cues["aligned"] = Directions("whole", unit_rows(self.soft.factor.whiten(best)))
-            cues["direct"] = Directions("raw", vectors - vectors[:n_seen].mean(axis=0))
+            vectors -= vectors[:n_seen].mean(axis=0)
+            cues["direct"] = Directions("raw", vectors)
+            cues["direct hubness"] = Directions("constant", vectors @ self._raw_mean[:, None])
         return cues
 
     def prototypes(self, unseen_semantics: Floats) -> tuple[Floats, Floats]:
@@ -84,7 +87,7 @@ class CueModel(SeenModel):
         """
         predicted, width = self._local(self._prepare(unseen_semantics)), self.means.shape[1]
         plain = np.vstack([self.means, predicted[:, :width]])
-        if not self.is_shared:
+        if self._raw_mean is None:
             return plain, plain
         unexplained = self._given(unseen_semantics) - predicted[:, width:]
         return plain, np.vstack([self.means, predicted[:, :width] + self._slope * unexplained])

@@ -21,7 +21,8 @@ _DOUBT = 0.5
 _TRUSTED = ("cosine", "aligned", "direct", "bias")
 _PRIOR_POWER = 1 / 3
 """1 would maximise S + U. But H favours the weaker side, which is the one with more classes."""
-_KAPPA = 0.5
+_UNSEEN_TRUST = 0.5
+"""What a predicted prototype is worth beside a class's own mean, before any evidence."""
 
 
 @dataclass(frozen=True)
@@ -60,11 +61,11 @@ def rehearse(episode: Episode, model: CueModel, points: Points, unseen: Floats) 
 
 
 def fit_gate(rehearsals: list[Rehearsal], names: list[str], direct_spread: float) -> Weights:
-    prior = {name: np.zeros(2) for name in names}
+    prior: Weights = {name: np.zeros(2) for name in names}
     # Before any evidence, a row is unseen if it is unusually far from every seen class, or
     # nearer to an unseen one.
     low = usual_low([rehearsal.own_cosines() for rehearsal in rehearsals])
-    trust = 0 if "direct" in names else _KAPPA
+    trust = 0 if "direct" in names else _UNSEEN_TRUST
     prior["cosine"] += _COSINE_WEIGHT * np.array([1, trust])
     prior["bias"][1] = _COSINE_WEIGHT * (1 - trust) * low
     if "direct" in names:
