@@ -82,9 +82,9 @@ class VisualMlp(Embedder):
             network = mlp(vectors.shape[1], self.hidden, goals.shape[2], bias=self.biases)
         if rectified:
             # Starting at the mean keeps every output alive.
-            network[-1].weight.data.zero_()
+            network.get_parameter("2.weight").data.zero_()
             if self.biases:
-                network[-1].bias.data.copy_(goals[0].mean(dim=0))
+                network.get_parameter("2.bias").data.copy_(goals[0].mean(dim=0))
             network.append(nn.ReLU())
         self.network_ = network.to(train.device)
         optimiser = adam(self.network_.parameters(), self.rate, weight_decay=self.decay)
