@@ -47,8 +47,8 @@ def recipe_encoder(recipe: RecipeDataset, model: str | None = None) -> Encoder:
     return Encoder(model or recipe.model, recipe.kind, revision, prompts=recipe.prompts).pinned()
 
 
-def identity(rows: Rows, encoder: Encoder) -> str:
-    return digest(rows.content, encoder.revision, encoder.text_revision, encoder.prompts)
+def identity(content: str, encoder: Encoder) -> str:
+    return digest(content, encoder.revision, encoder.text_revision, encoder.prompts)
 
 
 def check(rows: Rows, encoder: Encoder, probe: Probe, device: str, **how: Unpack[Running]) -> None:
@@ -63,7 +63,7 @@ def check(rows: Rows, encoder: Encoder, probe: Probe, device: str, **how: Unpack
                 f"recipe's probe, and rounding explains at most {TOLERANCE}. So the model, "
                 "its pooling or the prompts differ. Nothing was stored"
             )
-    if identity(rows, encoder) != probe.fingerprint:
+    if identity(rows.content, encoder) != probe.fingerprint:
         raise DataError("the recipe's probe was made with another revision or other prompts")
 
 
@@ -85,7 +85,7 @@ def build(
         folder,
         (len(features), features.shape[1]),
         [features],
-        identity=identity(rows, encoder),
+        identity=identity(rows.content, encoder),
         labels=rows.labels,
         class_names=rows.classes,
         semantics=vectors,

@@ -16,7 +16,7 @@ from scipy.io import savemat
 import gzsl_bench
 from gzsl_bench.api import Item, base_and_new, hookimpl
 from gzsl_bench.errors import DataError, MissingDataError
-from gzsl_bench.extraction.building import Rows, check, recipe_encoder
+from gzsl_bench.extraction.building import Rows, check, identity, recipe_encoder
 from gzsl_bench.extraction.probes import Probe
 from gzsl_bench.registry import Registry
 from gzsl_methods.datasets import banking77, caltech101, cifar100, clinc150, flowers102
@@ -229,3 +229,21 @@ def test_minilm_passes_the_committed_probe_in_either_precision(precision, real):
     check(rows, encoder, probe, "cpu", precision=precision)
     with pytest.raises(DataError, match="class vectors"):
         check(rows, replace(encoder, prompts=["{}."]), probe, "cpu", precision=precision)
+
+
+@pytest.mark.parametrize("module", [banking77, caltech101, cifar100, clinc150, flowers102])
+def test_each_committed_probe_is_of_its_recipes_encoder(module):
+    recipe = module.RECIPE
+    probe = Probe.read(recipe.probe)
+    encoder = gzsl_bench.Encoder(
+        recipe.model, recipe.kind, recipe.revision, recipe.model, recipe.revision, recipe.prompts
+    )
+    assert identity(probe.content, encoder) == probe.fingerprint
+
+
+@pytest.mark.parametrize(("name", "published"), [("flowers102", 85.5), ("cifar100", 72.2)])
+def test_siglip_reaches_its_published_zero_shot_accuracy(name, published, real):
+    dataset = gzsl_bench.load_dataset(real(name))
+    rows = dataset.test_rows
+    guesses = (dataset.features[rows] @ dataset.semantics.T).argmax(axis=1)
+    assert 100 * np.mean(guesses == dataset.labels[rows]) == pytest.approx(published, abs=1.5)
