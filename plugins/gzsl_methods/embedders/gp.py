@@ -64,7 +64,7 @@ class Gp(Embedder):
         if "direct" in names:
             probe = train.features[:: len(train.features) // _PROBE_ROWS + 1]
             spread = float(cues["direct"].products(self._points(probe)).std()) or 1.0
-        self.weights_ = fit_gate(rehearsals, names, spread)
+        self.weights_ = fit_gate(rehearsals, names, spread, len(np.unique(train.groups)))
         self.classes_: _Classes | None = None
         return self
 

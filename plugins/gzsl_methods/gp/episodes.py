@@ -65,13 +65,13 @@ class Episode:
 
 
 def episodes(whole: Sample, train: TrainingSet) -> Iterator[Episode]:
-    """Each class plays unseen once, or twice if rows are few. With too few classes, none does."""
+    """Each class plays unseen once, or thrice if rows are few. If classes are few, none does."""
     folds = query_folds(train, _ROW_FOLDS)
     if train.n_classes < FEWEST_CLASSES:
         yield from (holdout(whole, train, fold) for fold in folds)
         return
     rng = np.random.default_rng(train.seed)
-    rounds = 2 if len(train.labels) < _FEW_ROWS else 1
+    rounds = 3 if len(train.labels) < _FEW_ROWS else 1
     draws = [rng.permutation(train.n_classes) % _CLASS_FOLDS for _ in range(rounds)]
     casts = [draw == number for draw in draws for number in range(_CLASS_FOLDS)]
     for plays, fold in zip(casts, cycle(folds)):

@@ -17,7 +17,7 @@ _UNSEEN_LISTED = 6
 _COSINE_WEIGHT = 15.0
 _DIRECT_WEIGHT = 3.0
 """For each standard deviation of that cue, whose scale depends on the encoder."""
-_DOUBT = 0.5
+_ROW_DOUBT, _CLASS_DOUBT = 6.0, 0.5
 _TRUSTED = ("cosine", "aligned", "direct", "bias")
 _PRIOR_POWER = 1 / 3
 """1 would maximise S + U. But H favours the weaker side, which is the one with more classes."""
@@ -60,7 +60,9 @@ def rehearse(episode: Episode, model: CueModel, points: Points, unseen: Floats) 
     return Rehearsal(cues, listed, episode.labels, episode.weights, episode.n_seen, n_classes)
 
 
-def fit_gate(rehearsals: list[Rehearsal], names: list[str], direct_spread: float) -> Weights:
+def fit_gate(
+    rehearsals: list[Rehearsal], names: list[str], direct_spread: float, n_rows: int
+) -> Weights:
     prior: Weights = {name: np.zeros(2) for name in names}
     # Before any evidence, a row is unseen if it is unusually far from every seen class, or
     # nearer to an unseen one.
@@ -73,14 +75,21 @@ def fit_gate(rehearsals: list[Rehearsal], names: list[str], direct_spread: float
     played = [rehearsal for rehearsal in rehearsals if rehearsal.n_seen < rehearsal.n_classes]
     if not played:
         return prior
-    # What the episodes show of unseen classes rests on the number of classes, not of rows.
-    doubt = [0 if name in _TRUSTED else _DOUBT / played[0].n_classes for name in names]
-    weights = fit_weights(
-        [rehearsal.choices(names) for rehearsal in played],
-        np.transpose(list(prior.values())).ravel(),
-        np.concatenate([np.zeros(len(names)), doubt]),
-    )
+    choices = [rehearsal.choices(names) for rehearsal in played]
+    start = np.transpose(list(prior.values())).ravel()
+    weights = fit_weights(choices, start, _doubt(names, n_rows, played[0].n_classes))
     return dict(zip(names, weights.reshape(2, -1).T, strict=True))
+
+
+def _doubt(names: list[str], n_rows: int, n_classes: int) -> Floats:
+    """How strongly each weight is held to the prior: the seen side's, then the unseen side's."""
+    # With the direct cue the prior is a good model itself, and few rows should not undo it.
+    of_rows = np.where(np.isin(names, ["direct", "bias"]), 0, _ROW_DOUBT / n_rows)
+    if "direct" not in names:
+        of_rows[:] = 0
+    # What the episodes show of unseen classes rests on the number of classes.
+    of_classes = np.where(np.isin(names, _TRUSTED), 0, _CLASS_DOUBT / n_classes)
+    return np.concatenate([of_rows, 3 * of_rows + of_classes])
 
 
 def log_priors(n_seen: int, n_classes: int) -> Floats:
