@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from gzsl_methods.neural.softmax import Softmax
 
 UNSEEN_WEIGHTS = (16.0, 4.0, 64.0, 1.0, 256.0)
-"""They all share one fit. A segmenter with an offset of its own makes them tie, and the first wins."""
+"""They share one fit. They tie under a segmenter with an offset of its own, and the first wins."""
 View = Callable[[Floats], Floats]
 """Turns rows into a classifier's inputs. It is a plain object, so that it can be saved."""
 
