@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from gzsl_bench.api import Domain, Floats, Ints, TrainingSet
 from gzsl_bench.conformance.stand_ins import probe_splits, stand_in_pipeline
 from gzsl_bench.data.batch import Batch
-from gzsl_bench.fitting.models import Model, unpack_scorer, visible_semantics
+from gzsl_bench.fitting.methods import FittedMethod, unpack_scorer, visible_semantics
 from gzsl_bench.fitting.pipeline import Part, Settings
 
 Outputs = dict[str, NDArray[Any]]
@@ -40,7 +40,7 @@ class Probe:
         if part.role == "segmenter":
             self._pipeline = stand_in_pipeline(part, settings, splits)
         else:
-            self._model = self._fit(settings, withheld_too)
+            self._method = self._fit(settings, withheld_too)
 
     def _watched(self, name: str, array: NDArray[Any]) -> NDArray[Any]:
         self._given.append((name, array, copy := array.copy()))
@@ -49,7 +49,7 @@ class Probe:
     def changed_inputs(self) -> list[str]:
         return [name for name, before, now in self._given if not np.array_equal(before, now)]
 
-    def _fit(self, settings: Settings, withheld_too: bool) -> Model:
+    def _fit(self, settings: Settings, withheld_too: bool) -> FittedMethod:
         split = self.split
         arrays: dict[str, Any] = {
             "features": split.dataset.features[split.train_rows],
@@ -63,10 +63,10 @@ class Probe:
         with TemporaryDirectory() as folder:
             shared = split.dataset.shares_space
             train = TrainingSet(**watched, shared_space=shared, seed=1, workspace=Path(folder))
-            model = Model.fit(self.part, settings, train, split.n_seen)
-            if hasattr(model.fitted, "synthesize"):
-                model.synthetic_rows(train.features.shape[1], len(split.classes))
-        return model
+            method = FittedMethod.fit(self.part, settings, train, split.n_seen)
+            if hasattr(method.fitted, "synthesize"):
+                method.synthetic_rows(train.features.shape[1], len(split.classes))
+        return method
 
     def outputs(self, rows: Ints | slice = slice(None), vectors: Floats | None = None) -> Outputs:
         """For some positions of the batch."""
@@ -76,7 +76,7 @@ class Probe:
         if self.part.role == "segmenter":
             outcome = self._pipeline.recognise(batch)
             return {name: getattr(outcome, name) for name in ("domain", "novelty", "predicted")}
-        outputs = self._model.outputs(_WatchedBatch(**vars(batch), watch=self._watched))
+        outputs = self._method.outputs(_WatchedBatch(**vars(batch), watch=self._watched))
         return unpack_scorer(outputs)[0].arrays() if self.part.role == "scorer" else dict(outputs)
 
     def merits(self) -> Iterator[tuple[str, float]]:

@@ -11,7 +11,7 @@ from gzsl_bench.data.splits import Split, Splits
 from gzsl_bench.data.synthetic import synthetic_dataset
 from gzsl_bench.fitting.context import Arrays
 from gzsl_bench.fitting.fitted import FittedPipeline
-from gzsl_bench.fitting.models import pack_scorer
+from gzsl_bench.fitting.methods import pack_scorer
 from gzsl_bench.fitting.pipeline import Part, Pipeline, Settings
 
 

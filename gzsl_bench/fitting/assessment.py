@@ -23,7 +23,7 @@ from gzsl_bench.data.batch import Batch
 from gzsl_bench.fitting import guards
 from gzsl_bench.fitting.context import Arrays
 from gzsl_bench.fitting.evidence import evidence_of, some_rows
-from gzsl_bench.fitting.models import unpack_scorer
+from gzsl_bench.fitting.methods import unpack_scorer
 from gzsl_bench.fitting.pipeline import Part, Role, Settings
 
 _LEARNING_FOLDS = 3

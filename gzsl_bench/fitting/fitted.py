@@ -10,7 +10,7 @@ from gzsl_bench.data.splits import Split
 from gzsl_bench.digests import derive_seed
 from gzsl_bench.fitting.assessment import Assessment, assess, taught
 from gzsl_bench.fitting.context import Arrays, Context
-from gzsl_bench.fitting.models import Model
+from gzsl_bench.fitting.methods import FittedMethod
 from gzsl_bench.fitting.outside import OutsideStage
 from gzsl_bench.fitting.pipeline import Choice, Pipeline, Role, Settings
 from gzsl_bench.fitting.stages import Stage, Synthesis
@@ -21,7 +21,7 @@ class FittedPipeline:
     pipeline: Pipeline
     choice: Choice
     answers: Mapping[Role, Callable[[Batch], Arrays]]
-    """For the scorer and the embedder: a model in memory, or its stage with the cache in front."""
+    """For the scorer and the embedder: a fitted method in memory, or its stage with the cache in front."""
     n_seen: int
     seed: int
     lessons: Sequence[Lesson] = ()
@@ -67,9 +67,9 @@ class Fitter:
         answers = {role: partial(s.outputs, choice[role]) for role, s in self.stages.items()}
         return FittedPipeline(self.pipeline, choice, answers, self.split.n_seen, self.seed, lessons)
 
-    def models(self, choice: Choice) -> dict[Role, Model]:
+    def methods(self, choice: Choice) -> dict[Role, FittedMethod]:
         stages = {role: stage for role, stage in self.stages.items() if isinstance(stage, Stage)}
-        return {role: stage.model(choice[role]) for role, stage in stages.items()}
+        return {role: stage.fitted(choice[role]) for role, stage in stages.items()}
 
     def seconds(self, choice: Choice) -> dict[Role, float]:
         """What each stage took on the split's batch, when it was computed."""

@@ -19,7 +19,7 @@ from gzsl_bench.data.splits import Split
 from gzsl_bench.digests import derive_seed, digest
 from gzsl_bench.fitting import guards
 from gzsl_bench.fitting.context import Arrays, Context
-from gzsl_bench.fitting.models import Model, visible_semantics
+from gzsl_bench.fitting.methods import FittedMethod, visible_semantics
 from gzsl_bench.fitting.pipeline import Part, Settings
 from gzsl_bench.fitting.provenance import method_digest
 from gzsl_bench.fitting.sizing import require_gpu_memory
@@ -43,7 +43,7 @@ class Synthesis:
 
 
 class Stage:
-    """Only outputs are cached, so no model is ever unpickled.
+    """Only outputs are cached, so nothing is ever unpickled.
 
     They are its answers for a batch. With None for the batch, they are its synthetic rows.
     """
@@ -56,10 +56,10 @@ class Stage:
         self.device = context.device if part.method.uses_device else "cpu"
         self._last: dict[str, Stored] = {}
 
-    def model(self, settings: Settings) -> Model:
-        """The model itself, which is never cached."""
+    def fitted(self, settings: Settings) -> FittedMethod:
+        """The fitted method itself, which is never cached."""
         with self._training_set([settings], lambda share: self._report(share, 1)) as (train, _):
-            return Model.fit(self.part, settings, train, self.split.n_seen)
+            return FittedMethod.fit(self.part, settings, train, self.split.n_seen)
 
     def key(self, settings: Settings, batch: Batch | None) -> str:
         if batch is None:
@@ -98,11 +98,11 @@ class Stage:
 
         def compute(folder: Path) -> Arrays:
             start = perf_counter()
-            model = Model.fit(self.part, candidates[done], train, split.n_seen)
+            method = FittedMethod.fit(self.part, candidates[done], train, split.n_seen)
             if batch is None:
-                outputs = model.synthetic_rows(train.features.shape[1], len(split.classes))
+                outputs = method.synthetic_rows(train.features.shape[1], len(split.classes))
             else:
-                outputs = model.outputs(batch, folder)
+                outputs = method.outputs(batch, folder)
             return {**outputs, "seconds": np.array(perf_counter() - start)}
 
         def report(share: float) -> None:

@@ -15,7 +15,7 @@ from gzsl_bench.digests import digest
 from gzsl_bench.errors import DataError, UsageError
 from gzsl_bench.files import replaceable_folder
 from gzsl_bench.fitting.context import resolve_device
-from gzsl_bench.fitting.models import Model as FittedMethod
+from gzsl_bench.fitting.methods import FittedMethod
 from gzsl_bench.fitting.pipeline import Part, Pipeline, Role
 from gzsl_bench.fitting.provenance import library_versions, source_digest
 from gzsl_bench.registry import Registry

@@ -18,7 +18,7 @@ from gzsl_bench.extraction.encoder import Encoder
 from gzsl_bench.fitting.assessment import Assessment, learns
 from gzsl_bench.fitting.context import Cache, Context
 from gzsl_bench.fitting.fitted import FittedPipeline, Fitter, segmenter_seed
-from gzsl_bench.fitting.models import Model as FittedMethod
+from gzsl_bench.fitting.methods import FittedMethod
 from gzsl_bench.fitting.pipeline import Choice, Pipeline, Role
 from gzsl_bench.fitting.sizing import prepared
 from gzsl_bench.progress import Progress, no_progress
@@ -125,7 +125,7 @@ class Model:
                 lessons = [each.lesson for each in assessed(fitters, self.choice)]
             fitter = Fitter(pipeline, final_split(self.data, self.seed), context, augment)
             segmenter = fitter.cached(self.choice, lessons).segmenter
-            return replace(self, methods=fitter.models(self.choice), segmenter=segmenter)
+            return replace(self, methods=fitter.methods(self.choice), segmenter=segmenter)
 
     def with_classes(self, table: Mapping[Any, Any]) -> Self:
         """`table` has a vector or a description for each new label."""

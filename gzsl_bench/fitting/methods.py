@@ -26,7 +26,7 @@ def visible_semantics(method: type[Method], split: Split) -> dict[str, Floats]:
 
 
 @dataclass(frozen=True, eq=False)
-class Model:
+class FittedMethod:
     part: Part[Any]
     fitted: Any
     """The method's own instance."""
