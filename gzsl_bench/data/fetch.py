@@ -5,13 +5,13 @@ import zipfile
 import zlib
 from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
-from tempfile import TemporaryDirectory
 
 from gzsl_bench.data.damage import describe_damage
 from gzsl_bench.data.downloads import MAX_BYTES
 from gzsl_bench.data.official import OFFICIAL_FEATURES, mat_files, read_folder
 from gzsl_bench.data.sources import FolderDataset
 from gzsl_bench.errors import DataError
+from gzsl_bench.files import new_folder
 from gzsl_bench.progress import Progress
 
 
@@ -19,25 +19,21 @@ def unpack_datasets(
     datasets: Sequence[FolderDataset], archive: Path, data_dir: Path, progress: Progress
 ) -> None:
     """Put `datasets` in `data_dir` from a zip archive. Each is checked before it appears."""
-    # Beside the destination, so that the final rename is atomic.
-    with TemporaryDirectory(prefix=".fetch-", dir=data_dir) as scratch:
-        for dataset in datasets:
-            staged = Path(scratch, dataset.folder)
+    for dataset in datasets:
+        with new_folder(data_dir / dataset.folder) as staged:
             try:
-                _unpack(archive, staged, progress)
-                _check(staged)
+                _unpack(archive, dataset.folder, staged, progress)
+                _check(staged, dataset.folder)
             except DataError as error:
                 raise DataError(str(error).replace(str(staged), dataset.folder)) from error
-            staged.replace(data_dir / dataset.folder)
 
 
-def _unpack(archive: Path, staged: Path, progress: Progress) -> None:
+def _unpack(archive: Path, folder: str, staged: Path, progress: Progress) -> None:
     try:
         with zipfile.ZipFile(archive) as opened:
-            members = _members(opened, staged.name)
-            staged.mkdir()
+            members = _members(opened, folder)
             for done, (name, member) in enumerate(members.items()):
-                progress(f"unpacking {staged.name}", done, len(members))
+                progress(f"unpacking {folder}", done, len(members))
                 with opened.open(member) as source, (staged / name).open("wb") as target:
                     shutil.copyfileobj(source, target)
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
@@ -64,7 +60,7 @@ def _members(archive: zipfile.ZipFile, folder: str) -> dict[str, zipfile.ZipInfo
     return members
 
 
-def _check(staged: Path) -> None:
+def _check(staged: Path, folder: str) -> None:
     stems = [stem for stem in mat_files(staged) if not stem.endswith("_splits")]
     features = stems[0] if stems and OFFICIAL_FEATURES not in stems else None
-    read_folder(staged, staged.name, features)
+    read_folder(staged, folder, features)
