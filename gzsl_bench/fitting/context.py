@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 from gzsl_bench.api import Dataset, Metric
 from gzsl_bench.data.splits import Splits
 from gzsl_bench.errors import UsageError, unknown
-from gzsl_bench.fitting.retention import Retained
 from gzsl_bench.fitting.tracking.states import Inputs, Stored, merged
 from gzsl_bench.progress import Progress
 
@@ -42,7 +41,6 @@ class Context:
     requested_device: str
     progress: Progress
     metrics: Sequence[Metric] = ()
-    retained: Retained = field(default_factory=Retained)
     inputs: dict[str, Inputs] = field(default_factory=dict)
     """For each role, the user's files behind the results that the current run has used."""
     _splits: dict[int, Splits] = field(default_factory=dict)

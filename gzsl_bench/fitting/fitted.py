@@ -21,7 +21,7 @@ class FittedPipeline:
     pipeline: Pipeline
     choice: Choice
     answers: Mapping[Role, Callable[[Batch], Arrays]]
-    """For the scorer and the embedder: a fitted method in memory, or its stage with the cache in front."""
+    """For the scorer and the embedder: a fitted method, or its stage with the cache in front."""
     n_seen: int
     seed: int
     lessons: Sequence[Lesson] = ()

@@ -12,7 +12,6 @@ from typing import Any
 import numpy as np
 
 from gzsl_bench.api import GenerativeEmbedder, TrainingSet
-from gzsl_bench.api.sharing import share_through
 from gzsl_bench.data.arrays import gathered, row_blocks
 from gzsl_bench.data.batch import Batch
 from gzsl_bench.data.splits import Split
@@ -137,12 +136,8 @@ class Stage:
                 scratch=workspace,
                 progress=progress,
             )
-            share_through(train, memo := self.context.retained.take(self._fit_key))
             with journal.watching(candidates):
                 yield train, journal
-            # Shared work may point to files, which go with the workspace.
-            if self.split.is_final and not any(workspace.iterdir()):
-                self.context.retained.keep(self._fit_key, memo, self.part.memory)
 
     def _training_arrays(self, workspace: Path) -> dict[str, Any]:
         split, features = self.split, self.split.dataset.features

@@ -132,7 +132,9 @@ def with_best_segmenter(pipeline: Pipeline, fitters: Sequence[Fitter], choice: C
         proposed = part.method.propose([assessment.evidence for assessment in assessments])
         space = {name: np.array(v, object).tolist() for name, v in part.unpinned(proposed).items()}
         json.dumps(space, allow_nan=False)
-    settings, value = search.maximise(objective, part.base_settings, space)
+    # The audit tunes on the test itself, where the very peak is what a shortcut gains.
+    smooth = not fitters[0].split.is_final
+    settings, value = search.maximise(objective, part.base_settings, space, smooth)
     warnings = search_warnings(part, space, settings, values)
     return Attempt({**choice, "segmenter": settings}, value, warnings)
 

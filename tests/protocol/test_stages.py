@@ -1,12 +1,11 @@
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 import gzsl_bench
 from gzsl_bench.data import arrays
-from gzsl_methods.embedders.dm import DirectMapping
-from tests.helpers import only_record, registry_with, training_set
+from tests.helpers import only_record, training_set
 
 
 @pytest.mark.parametrize(
@@ -35,28 +34,3 @@ def test_transformed_rows_are_the_function_of_all_rows(mapped_from, small, monke
     result = train.transformed(lambda block: np.sqrt(block[:, :5]))
     np.testing.assert_array_equal(result, np.sqrt(train.features[:, :5]))
     assert isinstance(result.base, np.memmap) == (mapped_from == 0)
-
-
-@pytest.mark.parametrize(("writes_a_file", "expected"), [(False, 1), (True, 2)])
-def test_final_fits_share_work_unless_it_may_need_their_files(writes_a_file, expected, small):
-    computed = []
-
-    @dataclass
-    class Counting(DirectMapping):
-        name = "counting"
-        search = {}
-
-        def fit(self, train):
-            train.shared("work", lambda: computed.append(len(train.labels)))
-            if writes_a_file:
-                (train.workspace / "index").touch()
-            return super().fit(train)
-
-    gzsl_bench.ablate(
-        dataset=small,
-        embedder="counting",
-        vary=["embedder.ridge=0.1,1"],
-        registry=registry_with(embedders=[Counting]),
-        cache=False,
-    )
-    assert computed.count(len(small.trainval_rows)) == expected
