@@ -142,7 +142,7 @@ class Outcome:
     misfit: Floats | None = None
     """Minus the embedder's best score: how badly a row fits every class, seen or unseen."""
     out_of_scope: Mask | None = None
-    """Which rows belong to no class. Their label comes after the last class."""
+    """Which rows belong to no class, if any do. Their label comes after the last class."""
 
     def of_rows(self, rows: Mask) -> Self:
         arrays: dict[str, Any] = {

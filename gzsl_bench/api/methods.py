@@ -16,6 +16,7 @@ from gzsl_bench.api.training import Size, TrainingSet
 from gzsl_bench.citations import Citation
 from gzsl_bench.data.arrays import BLOCK_ROWS
 from gzsl_bench.data.checks import Floats, Ints, Mask
+from gzsl_bench.errors import Declined
 
 SearchSpace = Mapping[str, Sequence[Any]]
 _QUANTILES = 16
@@ -99,7 +100,9 @@ class Scorer(Method, ABC):
             blocks = np.array_split(rows, -(-len(rows) // BLOCK_ROWS))
             return SeenScores.concatenate([model.score(train.features[b]) for b in blocks]), rows
 
-        thirds, members = zip(*starmap(refitted, train.cross_fit(3)), strict=True)
+        if not (folds := list(starmap(refitted, train.cross_fit(3)))):
+            raise Declined("no row can be held out, since each class is one row or one group")
+        thirds, members = zip(*folds, strict=True)
         scores, rows = SeenScores.concatenate(thirds), np.concatenate(members)
         for ninth, held in starmap(refitted, islice(train.cross_fit(9), 1)):
             _, here, there = np.intersect1d(rows, held, return_indices=True)

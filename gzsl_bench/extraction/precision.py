@@ -11,6 +11,7 @@ from typing import Any, Self
 
 import torch
 
+_PRIVATE_CALLS = ("_is_mkldnn_bf16_supported", "_reorder_linear_weight", "_linear_pointwise")
 _GELUS = {"GELUActivation": "none", "GELUTanh": "tanh", "PytorchGELUTanh": "tanh"}
 # In these blocks the activation takes the layer's output and nothing else.
 _FEED_FORWARD = {
@@ -66,7 +67,9 @@ class Hardware:
 def _cpu_has_bfloat16() -> bool:
     """Only with instructions for it: torch also emulates it, more slowly than float32."""
     native = getattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)()
-    return native and torch.ops.mkldnn._is_mkldnn_bf16_supported()
+    # These calls are private to torch. Without them, the public float32 path is taken.
+    present = all(hasattr(torch.ops.mkldnn, name) for name in _PRIVATE_CALLS)
+    return native and present and torch.ops.mkldnn._is_mkldnn_bf16_supported()
 
 
 def _tokens_first(_: torch.nn.Module, inputs: tuple[Any, ...]) -> tuple[Any, ...]:

@@ -83,8 +83,9 @@ class Assessment:
         return [Lesson(some_rows(self.evidence, rows), is_unseen[rows]) for rows in kept], fold
 
     @cached_property
-    def _out_of_scope(self) -> Mask:
-        return self.batch.labels == self.batch.n_classes
+    def _out_of_scope(self) -> Mask | None:
+        rows = self.batch.labels == self.batch.n_classes
+        return rows if rows.any() else None
 
     @cached_property
     def _misfit(self) -> Floats | None:

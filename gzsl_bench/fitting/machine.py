@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cache
 from pathlib import Path, PurePosixPath
 
 import psutil
@@ -9,6 +10,7 @@ import psutil
 _LIMIT_FILES = {"cgroup2": "memory.max", "cgroup": "memory.limit_in_bytes"}
 
 
+@cache
 def shared_memory_limit() -> int:
     """For this process and its workers together: the machine's memory, or their cgroup's."""
     return min([psutil.virtual_memory().total, *cgroup_limits()])

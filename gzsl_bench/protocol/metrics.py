@@ -47,8 +47,9 @@ def scored(outcome: Outcome, task: Task) -> Outcome:
     """What the task's metrics are computed on."""
     if task == "zsl":
         outcome = replace(outcome, predicted=outcome.best_unseen)
-    rows = scored_rows(outcome, task)
-    return outcome if rows.all() else outcome.of_rows(rows)
+    elif task == "open-set" or outcome.out_of_scope is None:
+        return outcome
+    return outcome.of_rows(scored_rows(outcome, task))
 
 
 def correct_rows(outcome: Outcome, task: Task) -> Mask:
