@@ -18,7 +18,9 @@ class SeenModel:
         order, turns = spread_over_classes(sample.labels, seed)
         # In the span of two or three means, every row would point straight at one of them.
         padding = sample.rows[sample.members[order[: max(_FEWEST_AXES - len(sample.means), 0)]]]
-        covariance, basis = sample.within_class_covariance(), np.vstack([sample.means, padding])
+        # All the rows were centred, so the sum of an episode's means points at what it left out.
+        basis = np.vstack([sample.means, padding]) - sample.means.mean(axis=0)
+        covariance = sample.within_class_covariance()
         self.sharp, self.soft = (View(covariance, basis, s) for s in (SHARP, SOFT))
         self.means = sample.means
         chosen = order[turns < exemplars.MAX_ROWS]

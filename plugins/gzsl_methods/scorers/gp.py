@@ -22,6 +22,7 @@ from gzsl_methods.gp.seen import memory_needed, usual_low
 _COSINE_WEIGHT = 15.0
 _REFERENCE_FOLDS = 12
 _GAP_FOLDS = 4
+_ROW_DOUBT = 8.0
 _REFERENCE_ROWS = 3000
 
 
@@ -59,7 +60,10 @@ class GpScorer(Scorer):
             own_cosines.append(values[:, :-1, 0][listed[:, :-1] == labels[:, None]])
         prior = np.zeros(self._cues(self.model_, train.features[:1])[1].shape[2])
         prior[[0, -1]] = _COSINE_WEIGHT, _COSINE_WEIGHT * usual_low(own_cosines)
-        self.weights_ = fit_weights(choices, prior) if train.n_classes >= FEWEST_CLASSES else prior
+        # Few rows cannot tell so many cues apart. The constant alone is left free.
+        doubt = np.append(np.full(len(prior) - 1, _ROW_DOUBT / len(np.unique(train.groups))), 0)
+        has_played = train.n_classes >= FEWEST_CLASSES
+        self.weights_ = fit_weights(choices, prior, doubt) if has_played else prior
 
         def held_out(fold: Ints, also: Ints | None = None) -> Reference:
             episode = holdout(whole, train, fold, also)
