@@ -125,8 +125,8 @@ def test_soul_samples_are_cluster_centres_and_repeat_in_a_small_class():
     assert souls[1].tolist() == [[5, 5], [5, 5]]
 
 
-def test_zlas_prior_gives_the_seen_classes_r_times_the_unseen_ones_weight():
-    np.testing.assert_allclose(prior(np.array([0, 0, 0, 1, 2, 3]), 2, 8.0), [6, 2, 0.5, 0.5])
+def test_zlas_prior_multiplies_the_seen_classes_counts():
+    np.testing.assert_allclose(prior(np.array([0, 0, 0, 1, 2, 3]), 2, 8.0), [24, 8, 1, 1])
 
 
 def test_gdans_published_classifier_is_the_nearest_neighbour():

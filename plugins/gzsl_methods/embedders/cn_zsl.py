@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 _LOGIT_SCALE = 25.0
 _STEPS_PER_EPOCH = 28
 """As many as the authors take on CUB."""
-_MANY_CLASSES = 256
+_MANY_CLASSES, _STEPS_WITH_MANY = 256, 14
 _MAX_GROWTH = 8
 
 
@@ -49,7 +49,7 @@ class CnZsl(OnNetwork):
 
     def adapt(self, size: Size) -> Mapping[str, Any]:
         """Every step passes all classes through the network, so large data takes larger batches."""
-        steps = _STEPS_PER_EPOCH if size.classes <= _MANY_CLASSES else _STEPS_PER_EPOCH // 2
+        steps = _STEPS_PER_EPOCH if size.classes <= _MANY_CLASSES else _STEPS_WITH_MANY
         growth = min(size.rows // steps / self.batch, _MAX_GROWTH)
         if growth < 1.5:
             return {}

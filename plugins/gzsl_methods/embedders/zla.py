@@ -2,8 +2,11 @@
 
 A Wasserstein GAN makes a few rows for each unseen class. An MLP P then turns each class vector
 into a prototype, and the logits are l_c = cos(x, P(a_c)) / τ. Training minimises the cross-entropy
-of l_c + log π_c on real and made rows, and prediction uses l_c alone. The prior π gives the seen
-classes together r times the weight of the unseen ones, and shares it by their numbers of rows.
+of l_c + log π_c on real and made rows, and prediction uses l_c alone. The prior π_c is the class's
+number of rows, times ρ for a seen class.
+
+The paper's setting is the ratio of the seen classes' total prior to the unseen ones', which is
+ρ · real rows / made rows. We tune ρ, since it keeps its meaning when the final fit has more rows.
 """
 
 from dataclasses import dataclass
@@ -30,8 +33,8 @@ class Zla(OnGan):
     """ZLA: prototypes trained on real and GAN-made rows, with logits adjusted by a prior."""
 
     rows_per_class: Count = 30
-    seen_ratio: Positive = 30.0
-    """r."""
+    seen_weight: Positive = 3.0
+    """ρ."""
     temperature: Positive = 0.04
     """τ."""
     prototype_steps: Count = 200
@@ -49,11 +52,11 @@ class Zla(OnGan):
     checked = "Against its authors' code, as read."
     classifier_settings = (
         *OnGan.classifier_settings,
-        "seen_ratio",
+        "seen_weight",
         "temperature",
         "prototype_steps",
     )
-    search = {"epochs": (7, 12), "seen_ratio": (3.0, 30.0, 300.0)}
+    search = {"epochs": (7, 12), "seen_weight": (1.0, 3.0, 10.0)}
 
     def generator_loss(self, game: "Game", batch: "Batch") -> "Tensor":
         return game.critic.fooling_loss(game.generator(batch.vectors), batch.vectors)
@@ -71,7 +74,7 @@ class Zla(OnGan):
 
         scaler = fitted_scaler(train, "l2")
         features, classes = self.with_real_rows(train, made)
-        log_prior = np.log(prior(classes, train.n_classes, self.seen_ratio))
+        log_prior = np.log(prior(classes, train.n_classes, self.seen_weight))
         rows, labels, adjustment = (
             tensor(array, train.device) for array in (scaler(features), classes, log_prior)
         )
@@ -88,7 +91,7 @@ class Zla(OnGan):
         return ViewedSoftmax(scaler, Softmax(weights, np.zeros(len(weights), np.float32)))
 
 
-def prior(labels: Ints, n_seen: int, seen_ratio: float) -> Floats:
+def prior(labels: Ints, n_seen: int, seen_weight: float) -> Floats:
     """π, up to a factor."""
-    seen, unseen = np.split(np.bincount(labels), [n_seen])
-    return np.concatenate([seen_ratio * seen / seen.sum(), unseen / unseen.sum()])
+    counts = np.bincount(labels)
+    return counts * np.where(np.arange(len(counts)) < n_seen, seen_weight, 1.0)

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     import torch
     from torch import Tensor, nn
 
-MIN_STEPS_PER_EPOCH = 12
+_SMALL_ROWS, _MIN_STEPS_PER_EPOCH = 3072, 12
 """Batches shrink on a small dataset, so that it gets enough steps."""
 
 
@@ -69,7 +69,9 @@ class OnNetwork(Embedder):
         with training.seeded(train.seed):
             self.network_ = self.build(train, semantics).to(train.device)
         optimiser = self.optimiser()
-        batch = max(min(self.batch, len(rows) // MIN_STEPS_PER_EPOCH), 1)
+        batch = self.batch
+        if len(rows) < _SMALL_ROWS:
+            batch = max(min(batch, len(rows) // _MIN_STEPS_PER_EPOCH), 1)
 
         def run_epoch(epoch: int) -> None:
             optimiser.param_groups[0]["lr"] = self.rate_at(epoch)
