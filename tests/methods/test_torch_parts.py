@@ -4,7 +4,7 @@ import pytest
 import torch
 
 from gzsl_methods.neural.excess import weighted_excess
-from gzsl_methods.neural.game import Batch
+from gzsl_methods.neural.game import Minibatch
 from gzsl_methods.neural.products import linear
 from tests.plain_gan import PlainGan, fast_gan
 
@@ -51,7 +51,7 @@ def test_gan_gradients_equal_autograds(width, hidden):
     torch.testing.assert_close(critic.output.grad.T, second.weight.grad)
 
     made = fast.game.generator(vectors, noise)
-    fast.method.loss_of_fakes(fast.game, Batch(real, labels, vectors), made).backward()
+    fast.method.loss_of_fakes(fast.game, Minibatch(real, labels, vectors), made).backward()
     plain.generator_loss(vectors, labels, noise).backward()
     pairs = zip(fast.game.generator.parameters(), plain.generator.parameters(), strict=True)
     for left, right in pairs:

@@ -13,7 +13,7 @@ from gzsl_methods.embedders.fclswgan import FClsWgan
 if TYPE_CHECKING:
     from torch import Tensor
 
-    from gzsl_methods.neural.game import Batch, Game
+    from gzsl_methods.neural.game import Game, Minibatch
 
 _RIDGE = 0.1
 """The regressor's penalty, as a share of a column's mean variance."""
@@ -40,7 +40,7 @@ class CycleClsWgan(FClsWgan):
     checked = "Against its authors' code, as read."
     presets = {}
 
-    def generator_loss(self, game: "Game", batch: "Batch") -> "Tensor":
+    def generator_loss(self, game: "Game", batch: "Minibatch") -> "Tensor":
         from gzsl_methods.neural.products import linear
 
         key = "regressor", self.semantic_scaling, self.semantic_gain

@@ -16,7 +16,7 @@ from gzsl_methods.neural.adversarial import SoftmaxGan
 if TYPE_CHECKING:
     from torch import Tensor
 
-    from gzsl_methods.neural.game import Batch, Game
+    from gzsl_methods.neural.game import Game, Minibatch
 
 
 def _published(rate: float, class_loss: float, epochs: int, rows_per_class: int) -> SearchSpace:
@@ -70,10 +70,10 @@ class FClsWgan(SoftmaxGan):
         "published-flo": _published(1e-4, 0.1, 80, 1200),
     }
 
-    def generator_loss(self, game: "Game", batch: "Batch") -> "Tensor":
+    def generator_loss(self, game: "Game", batch: "Minibatch") -> "Tensor":
         return self.loss_of_fakes(game, batch, game.generator(batch.vectors))
 
-    def loss_of_fakes(self, game: "Game", batch: "Batch", fake: "Tensor") -> "Tensor":
+    def loss_of_fakes(self, game: "Game", batch: "Minibatch", fake: "Tensor") -> "Tensor":
         from torch.nn.functional import cross_entropy
 
         from gzsl_methods.neural.products import linear

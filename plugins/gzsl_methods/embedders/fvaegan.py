@@ -16,7 +16,7 @@ from gzsl_methods.neural.adversarial import SoftmaxGan
 if TYPE_CHECKING:
     from torch import Tensor, nn
 
-    from gzsl_methods.neural.game import Batch, Game
+    from gzsl_methods.neural.game import Game, Minibatch
     from gzsl_methods.neural.gan import Generator
 
 
@@ -53,10 +53,10 @@ class FVaeGan(SoftmaxGan):
 
         return {"encoder": two_layers(width + semantic, self.hidden, 2 * (self.noise or semantic))}
 
-    def generator_loss(self, game: "Game", batch: "Batch") -> "Tensor":
+    def generator_loss(self, game: "Game", batch: "Minibatch") -> "Tensor":
         return self.loss_and_fakes(game, batch)[0]
 
-    def loss_and_fakes(self, game: "Game", batch: "Batch") -> "tuple[Tensor, Tensor]":
+    def loss_and_fakes(self, game: "Game", batch: "Minibatch") -> "tuple[Tensor, Tensor]":
         import torch
         from torch.nn.functional import binary_cross_entropy_with_logits
 

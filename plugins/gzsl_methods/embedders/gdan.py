@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from torch import Tensor, nn
     from torch.optim import Optimizer
 
-    from gzsl_methods.neural.game import Batch, Game
+    from gzsl_methods.neural.game import Game, Minibatch
     from gzsl_methods.neural.gan import Generator
 
 _SHARPNESS = 10.0
@@ -90,7 +90,7 @@ class Gdan(SoftmaxGan):
 
         return Discriminator(centre, semantic, self.hidden)
 
-    def train_critic(self, game: "Game", optimiser: "Optimizer") -> "Batch":
+    def train_critic(self, game: "Game", optimiser: "Optimizer") -> "Minibatch":
         import torch
 
         from gzsl_methods.neural.training import descend
@@ -112,7 +112,7 @@ class Gdan(SoftmaxGan):
             descend(optimiser, errors.mean())
         return batch
 
-    def generator_loss(self, game: "Game", batch: "Batch") -> "Tensor":
+    def generator_loss(self, game: "Game", batch: "Minibatch") -> "Tensor":
         import torch
         from torch.nn.functional import mse_loss
 

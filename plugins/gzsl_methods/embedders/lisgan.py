@@ -20,7 +20,7 @@ from gzsl_methods.embedders.fclswgan import FClsWgan
 if TYPE_CHECKING:
     from torch import Tensor
 
-    from gzsl_methods.neural.game import Batch, Game
+    from gzsl_methods.neural.game import Game, Minibatch
 
 _ROWS_IN_A_MEAN = 20
 _MEANS_IN_A_STEP = 4
@@ -52,7 +52,7 @@ class LisGan(FClsWgan):
     checked = "Against its authors' code, as read."
     presets = {}
 
-    def generator_loss(self, game: "Game", batch: "Batch") -> "Tensor":
+    def generator_loss(self, game: "Game", batch: "Minibatch") -> "Tensor":
         import torch
 
         from gzsl_methods.neural.training import as_array, tensor

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from torch import Tensor
 
     from gzsl_methods.neural.feedback import FeedbackGenerator
-    from gzsl_methods.neural.game import Batch, Game
+    from gzsl_methods.neural.game import Game, Minibatch
     from gzsl_methods.neural.gan import Generator
 
 _LAYER_LENGTH = 0.5
@@ -79,7 +79,7 @@ class TfVaeGan(FVaeGan):
         noise = self.noise or semantic
         return FeedbackGenerator(width, semantic, noise, self.hidden, self.feedback)
 
-    def generator_loss(self, game: "Game", batch: "Batch") -> "Tensor":
+    def generator_loss(self, game: "Game", batch: "Minibatch") -> "Tensor":
         import torch
         from torch.nn.functional import normalize
 

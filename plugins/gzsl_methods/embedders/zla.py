@@ -22,7 +22,7 @@ from gzsl_methods.neural.generative import Classifier, ViewedSoftmax
 if TYPE_CHECKING:
     from torch import Tensor
 
-    from gzsl_methods.neural.game import Batch, Game
+    from gzsl_methods.neural.game import Game, Minibatch
     from gzsl_methods.neural.gan import Generator
 
 _HIDDEN, _RATE, _DECAY, _BATCH = 512, 3e-4, 1e-4, 256
@@ -58,7 +58,7 @@ class Zla(OnGan):
     )
     search = {"epochs": (7, 12), "seen_weight": (1.0, 3.0, 10.0)}
 
-    def generator_loss(self, game: "Game", batch: "Batch") -> "Tensor":
+    def generator_loss(self, game: "Game", batch: "Minibatch") -> "Tensor":
         return game.critic.fooling_loss(game.generator(batch.vectors), batch.vectors)
 
     def fit_classifier(
@@ -93,5 +93,5 @@ class Zla(OnGan):
 
 def prior(labels: Ints, n_seen: int, seen_weight: float) -> Floats:
     """π, up to a factor."""
-    counts = np.bincount(labels)
+    counts = np.bincount(labels).astype(np.float64)
     return counts * np.where(np.arange(len(counts)) < n_seen, seen_weight, 1.0)

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from torch import Tensor, nn
     from torch.optim import Optimizer
 
-    from gzsl_methods.neural.game import Batch, Game
+    from gzsl_methods.neural.game import Game, Minibatch
     from gzsl_methods.neural.gan import Generator
 
 BETAS = (0.5, 0.999)
@@ -58,7 +58,7 @@ class OnGan(Synthesizing):
         return {"rate": min(self.rate * 2 * _NARROW / size.features, 0.01)}
 
     @abstractmethod
-    def generator_loss(self, game: "Game", batch: "Batch") -> "Tensor": ...
+    def generator_loss(self, game: "Game", batch: "Minibatch") -> "Tensor": ...
 
     @abstractmethod
     def fit_classifier(
@@ -82,7 +82,7 @@ class OnGan(Synthesizing):
         critic.centre.data.copy_(centre)
         return critic
 
-    def train_critic(self, game: "Game", optimiser: "Optimizer") -> "Batch":
+    def train_critic(self, game: "Game", optimiser: "Optimizer") -> "Minibatch":
         """Returns the last batch, which the generator's step reuses."""
         import torch
 

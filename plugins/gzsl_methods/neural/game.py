@@ -11,7 +11,7 @@ from gzsl_methods.neural.gan import Generator
 
 
 @dataclass(frozen=True)
-class Batch:
+class Minibatch:
     rows: Tensor
     labels: Tensor
     vectors: Tensor
@@ -32,8 +32,8 @@ class Game:
     partners: nn.ModuleDict
     """The other networks that descend the generator's loss, such as an encoder."""
 
-    def draw(self, size: int) -> Batch:
+    def draw(self, size: int) -> Minibatch:
         chosen = torch.randint(len(self.rows), (size,), device=self.rows.device)
         labels = self.labels[chosen]
         rows, vectors = self.rows.index_select(0, chosen), self.semantics.index_select(0, labels)
-        return Batch(rows, labels, vectors)
+        return Minibatch(rows, labels, vectors)
