@@ -13,6 +13,7 @@ from sklearn.metrics import roc_auc_score
 from gzsl_bench.api import TrainingSet
 from gzsl_methods.common.geometry import unit_rows
 from gzsl_methods.embedders.gp import Gp
+from gzsl_methods.embedders.gp_transductive import GpTransductive
 from gzsl_methods.gp import combiner, episodes, exemplars, kernel, process, view
 from gzsl_methods.scorers.gp import GpScorer
 
@@ -155,7 +156,7 @@ def test_a_shared_space_names_classes_that_the_seen_ones_say_nothing_about(rng):
     train = TrainingSet(features=features, labels=labels, semantics=vectors[:15])
     data = SimpleNamespace(train=train, batch=batch, truth=truth, vectors=vectors)
     apart, data.train = harmonic_mean(data), replace(train, shared_space=True)
-    assert harmonic_mean(data) > 95 > 80 > apart
+    assert harmonic_mean(data) > 95 > 85 > apart
 
 
 def test_new_class_vectors_need_no_refit_and_a_row_needs_no_batch():
@@ -178,10 +179,42 @@ def test_the_best_score_tells_nonsense_from_rows_of_any_class(rng):
     assert roc_auc_score(np.repeat([1, 0], len(nonsense)), best) > 0.98
 
 
-@pytest.mark.parametrize(("seen", "rows", "copies"), [(2, 600, 0), (40, 30, 0), (40, 20, 1)])
+@pytest.mark.parametrize(("seen", "rows", "copies"), [(2, 300, 0), (40, 20, 0), (20, 20, 1)])
 def test_the_scorer_keeps_a_requested_rate(seen, rows, copies):
-    data = toy(seen, 0, rows, width=40, noise=1.0, test_rows=4000 // seen)
-    train = with_copies(data.train, 0) if copies else data.train
-    model = GpScorer().fit(train)
-    threshold = np.quantile(model.reference(train).scores.novelty, 0.9)
-    assert np.mean(model.score(data.batch).novelty <= threshold) == pytest.approx(0.9, abs=0.025)
+    rates = []
+    for seed in range(3):
+        data = toy(seen, 0, rows, width=40, noise=1.0, seed=seed, test_rows=2000 // seen)
+        train = with_copies(data.train, 0) if copies else data.train
+        model = GpScorer().fit(train)
+        threshold = np.quantile(model.reference(train).scores.novelty, 0.9)
+        rates.append(np.mean(model.score(data.batch).novelty <= threshold))
+    assert np.mean(rates) == pytest.approx(0.9, abs=0.025)
+
+
+def test_the_reference_of_few_wide_rows_is_not_more_novel_than_new_rows():
+    data = toy(20, 0, rows=10, width=400, noise=2.0, test_rows=50)
+    model = GpScorer().fit(data.train)
+    threshold = np.median(model.reference(data.train).scores.novelty)
+    assert np.mean(model.score(data.batch).novelty <= threshold) == pytest.approx(0.5, abs=0.1)
+
+
+def test_adapting_to_the_batch_mends_poor_class_vectors(rng):
+    data = toy(20, 8, width=40, noise=0.5)
+    data.vectors[20:] += rng.normal(0, 0.15, (8, 6))
+    assert harmonic_mean(data, GpTransductive) > harmonic_mean(data) + 5
+
+
+@pytest.mark.parametrize("rows", [1, 2, 7])
+def test_a_tiny_batch_is_adapted_little(rows):
+    data = toy()
+    batch = data.batch[::85][-rows:]
+    plain, adapted = (m().fit(data.train).score(batch, data.vectors) for m in (Gp, GpTransductive))
+    np.testing.assert_array_equal(adapted.argmax(axis=1), plain.argmax(axis=1))
+    np.testing.assert_allclose(adapted.max(axis=1), plain.max(axis=1), atol=1e-3)
+
+
+def test_constant_rows_give_finite_scores():
+    data = toy(rows=4)
+    train = replace(data.train, features=np.ones_like(data.train.features))
+    assert np.isfinite(GpTransductive().fit(train).score(data.batch, data.vectors)).all()
+    assert np.isfinite(GpScorer().fit(train).score(data.batch).novelty).all()

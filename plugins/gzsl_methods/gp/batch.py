@@ -14,7 +14,9 @@ _GRAPH_WEIGHT = 2.0
 _CANDIDATE_NEIGHBOURS = 8192
 _TRUSTED_ROWS = 3.0
 _COUNTED = 0.4
+"""The share of the old prototypes' cosines that the inductive logits already hold."""
 _SOFTENING = 0.7
+"""The inverse temperature of the soft labels."""
 _LOW_ODDS = 0.25
 
 
@@ -41,16 +43,13 @@ def adapted(
 ) -> Floats:
     """New logits. `points` and `prototypes` have unit length, and only unseen prototypes move."""
     before = points @ prototypes.T
-    # The inductive logits already hold part of what the old prototypes say.
     counted, of_seen = _COUNTED * before[:, n_seen:], (1 - _COUNTED) * before[:, :n_seen]
     nearest_seen = of_seen.max(axis=1, keepdims=True)
     own = inductive.copy()
     own[:, :n_seen] += strength * (of_seen - nearest_seen)
     # With few rows a class, a row's neighbours are of other classes.
-    rows_a_class = len(points) / len(prototypes)
-    graph = _neighbour_graph(points) * np.float32(
-        _GRAPH_WEIGHT * min(rows_a_class / _NEIGHBOURS, 1)
-    )
+    weight = _GRAPH_WEIGHT * min(len(points) / len(prototypes) / _NEIGHBOURS, 1)
+    graph = np.float32(weight) * _neighbour_graph(points)
     shares = _softmax(inductive)
     for _ in range(_STEPS):
         unseen = shares[:, n_seen:]

@@ -16,6 +16,7 @@ _CLASS_FOLDS = 4
 _ROW_FOLDS = 8
 _QUERIES_A_SIDE = 400
 _FEW_ROWS = 2000
+_WIDE, _ENOUGH_PLAYED = 3000, 50
 
 
 @dataclass(frozen=True)
@@ -74,6 +75,9 @@ def episodes(whole: Sample, train: TrainingSet) -> Iterator[Episode]:
     rounds = 3 if len(train.labels) < _FEW_ROWS else 1
     draws = [rng.permutation(train.n_classes) % _CLASS_FOLDS for _ in range(rounds)]
     casts = [draw == number for draw in draws for number in range(_CLASS_FOLDS)]
+    if len(whole.moment) > _WIDE:
+        # An episode's cost grows with the cube of the width, and its worth does not.
+        casts = casts[: max(-(-_ENOUGH_PLAYED * _CLASS_FOLDS // train.n_classes), 2)]
     for plays, fold in zip(casts, cycle(folds)):
         is_played = plays[train.labels]
         seen, unseen = fold[~is_played[fold]], rng.permutation(np.flatnonzero(is_played))

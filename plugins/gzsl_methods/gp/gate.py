@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gzsl_bench.api import Floats
+from gzsl_bench.api import Floats, Ints
 from gzsl_methods.common.geometry import pick
 from gzsl_methods.gp.combiner import Choices, among, fit_weights, shortlist
 from gzsl_methods.gp.cues import CueModel, Directions, Points
@@ -30,8 +30,8 @@ class Rehearsal:
     """An episode's cues, by name, each as queries × `listed` classes."""
 
     cues: dict[str, Floats]
-    listed: np.ndarray
-    labels: np.ndarray
+    listed: Ints
+    labels: Ints
     weights: Floats
     n_seen: int
     n_classes: int

@@ -11,6 +11,7 @@ from gzsl_methods.common.scaling import column_units
 from gzsl_methods.gp.episodes import Sample, spread_over_classes
 
 _LEAST_SEPARATION = 0.25
+_WIDEST_RATIO = 10.0
 _PROBE_ROWS = 2048
 
 
@@ -66,7 +67,7 @@ def prepared(train: TrainingSet, roots: bool = True) -> tuple[Preparation, Sampl
 
 
 def _needed_spread(rows: Floats, labels: Ints) -> Floats | None:
-    """The columns' within-class deviations, if dividing by them separates the classes far better.
+    """The columns' within-class deviations, if they differ widely or hide the classes.
 
     That is so for a table of mixed units, and not for an encoder's features.
     """
@@ -75,12 +76,13 @@ def _needed_spread(rows: Floats, labels: Ints) -> Floats | None:
     within += 0.01 * between
     if not within.any():
         return None
+    narrow, wide = np.sqrt(np.quantile(within[within > 0], [0.25, 0.75]))
     within[within == 0] = within.max()
     between = np.maximum(between - within * np.mean(1 / np.bincount(labels)), 0)
     # Squared signal-to-noise ratios: (Σb)² / Σbw as the columns are, and Σ(b/w) standardised.
-    if between.sum() ** 2 >= _LEAST_SEPARATION * (between @ within) * np.sum(between / within):
-        return None
-    return np.sqrt(within).astype(np.float32)
+    needed = _LEAST_SEPARATION * (between @ within) * np.sum(between / within)
+    is_mixed = between.sum() ** 2 < needed or wide > _WIDEST_RATIO * narrow
+    return np.sqrt(within).astype(np.float32) if is_mixed else None
 
 
 def vector_units(semantics: Floats) -> Floats:

@@ -17,8 +17,9 @@ class View:
         width = len(covariance)
         # Rows have unit length, so the floor is relative too.
         self.factor = Cholesky(covariance, (shrinkage * np.trace(covariance) + 1e-3) / width)
-        axes = np.eye(width, dtype=np.float32)
-        if len(basis) < width:
+        if len(basis) >= width:
+            axes = np.eye(width, dtype=np.float32)
+        else:
             whitened = self.factor.whiten(basis).astype(np.float64)
             gram = whitened @ whitened.T
             axes = Cholesky(gram, 1e-6 * gram.max() + 1e-20).whiten(whitened.T).T.astype(np.float32)

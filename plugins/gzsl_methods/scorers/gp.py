@@ -22,7 +22,7 @@ from gzsl_methods.gp.seen import memory_needed, usual_low
 _COSINE_WEIGHT = 15.0
 _REFERENCE_FOLDS = 12
 _GAP_FOLDS = 4
-_ROW_DOUBT = 8.0
+_ROW_DOUBT = 4.0
 _REFERENCE_ROWS = 3000
 
 
