@@ -129,6 +129,13 @@ def test_the_units_of_features_cost_little(units):
     assert harmonic_mean(data) > clean - 4 > 70
 
 
+def test_noise_does_not_make_features_signed():
+    train = toy().train
+    rectified = replace(train, features=np.maximum(train.features, 0))
+    assert Gp().fit(with_copies(rectified, 0.05)).prepare_.roots
+    assert not Gp().fit(train).prepare_.roots
+
+
 def test_the_units_of_an_attribute_cost_little():
     data = toy()
     clean = harmonic_mean(data)

@@ -10,8 +10,9 @@ from gzsl_methods.common.geometry import class_means, row_blocks, squared_norms
 from gzsl_methods.common.scaling import column_units
 from gzsl_methods.gp.episodes import Sample, spread_over_classes
 
-_LEAST_SEPARATION = 0.25
-_WIDEST_RATIO = 10.0
+_LEAST_SEPARATION = 0.1
+_WIDEST_RATIO = 8.0
+_NEGATIVE_SHARE = 0.1
 _PROBE_ROWS = 2048
 
 
@@ -56,13 +57,18 @@ class Preparation:
 
 def prepared(train: TrainingSet, roots: bool = True) -> tuple[Preparation, Sample]:
     """Roots are for non-negative features. Columns are standardised only if they need it."""
-    roots = roots and bool(train.features.min() >= 0)
-    prepare = Preparation.fit(train.features, column_units(train), roots)
+    count, units = max(_PROBE_ROWS, 4 * train.n_classes), column_units(train)
+    probe = spread_over_classes(train.labels, train.seed)[0][:count]
+    rows = train.features[probe]
+    scaled = rows / units
+    # Noise added to non-negative features, as in augmentation, does not make them signed.
+    negative = squared_norms(np.minimum(scaled, 0)).sum()
+    roots = roots and bool(negative <= _NEGATIVE_SHARE * squared_norms(scaled).sum())
+    prepare = Preparation.fit(train.features, units, roots)
     if not train.shared_space:
-        count = max(_PROBE_ROWS, 4 * train.n_classes)
-        probe = spread_over_classes(train.labels, train.seed)[0][:count]
-        spread = _needed_spread(prepare.centred(train.features[probe]), train.labels[probe])
-        prepare = replace(prepare, spread=spread)
+        prepare = replace(
+            prepare, spread=_needed_spread(prepare.centred(rows), train.labels[probe])
+        )
     return prepare, Sample.of(train.transformed(prepare), train.labels)
 
 
