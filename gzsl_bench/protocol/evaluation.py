@@ -18,7 +18,7 @@ from gzsl_bench.protocol import metrics
 from gzsl_bench.protocol.tuning import Tuned, candidates_of, tune
 from gzsl_bench.protocol.warnings import outcome_warnings
 
-PROTOCOL_VERSION = 1
+PROTOCOL_VERSION = 2
 """Raised when a change to the protocol changes results."""
 
 

@@ -55,8 +55,9 @@ def maximise(
     )
     if smooth and _is_curve(space):
         points = [(index,) for index in range(shape[0])]
-        heights = _smoothed(np.array(*space.values()), np.array([value(p) for p in points]))
-        best = max([best, *points], key=lambda point: round(heights[point], 9))
+        (values,) = space.values()
+        heights = _smoothed(np.array(values), np.array([value(p) for p in points])).round(9)
+        best = max([best, *points], key=lambda point: heights[point[0]])
     elif prod(shape) <= _EXHAUSTIVE:
         best = max([best, *product(*map(range, shape))], key=value)
     else:

@@ -29,7 +29,12 @@ def test_a_grid_fits_each_stage_once(small, monkeypatch):
     fits, fit = [], DirectMapping.fit
     monkeypatch.setattr(DirectMapping, "fit", lambda *a: fits.append(0) or fit(*a))
     pins = {"embedder.scaling": "l2", "embedder.cosine": True, "embedder.ridge": 1}
-    grid = {"scorer": "knn,mahalanobis", "segmenter": "ks,quantile,fixed", "embedder": "dm", "settings": pins}
+    grid = {
+        "scorer": "knn,mahalanobis",
+        "segmenter": "ks,quantile,fixed",
+        "embedder": "dm",
+        "settings": pins,
+    }
     assert len(gzsl_bench.run(small, **grid, cache_dir="cache").records) == 6
     assert len(fits) == 3 + 1
 
