@@ -1,7 +1,6 @@
 """The public description of an encoder: which model, at which revision, with which prompts."""
 
 import os
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -12,7 +11,7 @@ import numpy as np
 from gzsl_bench.data.checks import Floats
 from gzsl_bench.errors import UsageError, unknown
 from gzsl_bench.extraction.checkpoints import Checkpoint, find
-from gzsl_bench.fitting.context import Cache, resolve_device
+from gzsl_bench.fitting.context import Cache, checked_device, resolve_device
 from gzsl_bench.progress import Progress, no_progress
 
 IMAGE_MODEL = "microsoft/resnet-50"
@@ -141,9 +140,7 @@ def _encode(
 
     if precision not in PRECISIONS:
         raise unknown("precision", precision, PRECISIONS)
-    if not re.fullmatch(r"auto|cpu|mps|cuda(:\d+)?", device):
-        raise unknown("device", device, ["auto", "cpu", "cuda", "cuda:N", "mps"])
     family = checkpoint.read("config.json").get("model_type")
     tolerant = kind == "texts" or family in BFLOAT16_FAMILIES
-    hardware = Hardware.choose(resolve_device(device), precision, tolerant)
+    hardware = Hardware.choose(resolve_device(checked_device(device)), precision, tolerant)
     return encode_items(checkpoint, kind, items, hardware, cache, progress)

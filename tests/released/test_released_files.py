@@ -1,10 +1,14 @@
-"""What users stored with release 0.1.0 still opens and runs. Never regenerate `files/`."""
+"""What users stored with a release still opens and runs. Never regenerate `files/`.
+
+Release 0.2.0 wrote the model and its labels, and 0.1.0 the rest.
+"""
 
 import json
 import shutil
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import gzsl_bench
@@ -45,6 +49,12 @@ def test_a_closed_form_method_gives_the_same_scores():
     assert {name: now.metrics[name] for name in before.metrics} == pytest.approx(
         before.metrics, abs=0.01
     )
+
+
+def test_a_saved_model_gives_the_labels_that_it_gave():
+    rows, before = np.load("animals/features.npy"), pd.read_csv("model-labels.csv")
+    model = gzsl_bench.ZeroShotClassifier.load("model")
+    np.testing.assert_array_equal(model.predict(rows), before["label"])
 
 
 def test_old_records_still_render(cli):
