@@ -17,6 +17,7 @@ from gzsl_bench.fitting.tracking import events
 from gzsl_bench.fitting.tracking.states import Inputs, Stored, unchanged
 from gzsl_bench.store import owned
 from gzsl_bench.store.owned import MANIFEST, OUR_PARTIAL, SIGNATURE
+from gzsl_bench.store.tally import Tally
 
 DEFAULT_LIMIT_GB = 20.0
 _MAP_FROM_BYTES = 2**26
@@ -42,6 +43,9 @@ class StageCache:
         self.root, self.limit_gb = root, limit_gb
         self._stages = root / "stages"
         self._workspaces = root / "workspaces"
+        self._locks = self._workspaces / f".{SIGNATURE}-locks"
+        """Files here are emptied and removed, so it has a name that only we would use."""
+        self._tally = Tally(self._locks / "tally")
         self._verified: dict[str, bytes] = {}
         """The manifests of the entries that were checked or written since `finish`."""
         self._protected: set[str] = set()
@@ -91,6 +95,7 @@ class StageCache:
         # Large arrays are mapped only afterwards: Windows renames no folder with a mapped file.
         arrays = {n: _read(p) for n, p in paths.items() if p.stat().st_size <= _MAP_FROM_BYTES}
         self._verified.pop(key, None)
+        self._tally.add(_size(owned.files_below(folder)))
         # Another process may store the same result first.
         with suppress(OSError):
             if entry.is_dir() and not entry.is_symlink() and self.load(key) is None:
@@ -111,17 +116,19 @@ class StageCache:
                 write_text(folder / MANIFEST, json.dumps({SIGNATURE: key}))
             (folder / owned.WORK).mkdir(exist_ok=True)
             os.utime(folder)
-            with events.ignoring(folder):
-                yield folder / owned.WORK
-            if not keep:
-                owned.remove(folder, owned.owned_files(folder) or [])
+            try:
+                with events.ignoring(folder):
+                    yield folder / owned.WORK
+                if not keep:
+                    owned.remove(folder, owned.owned_files(folder) or [])
+            finally:
+                with events.unheard():
+                    self._tally.add(_size(owned.files_below(folder)))
 
     def _lock(self, key: str, wait: bool) -> AbstractContextManager[object]:
-        """Locking may empty or remove the lock's file, so it has a name that only we would use."""
         from filelock import FileLock
 
-        path = self._workspaces / f".{SIGNATURE}-locks" / f"{key}.lock"
-        return FileLock(path, timeout=-1 if wait else 0)
+        return FileLock(self._locks / f"{key}.lock", timeout=-1 if wait else 0)
 
     def entries(self) -> list[Entry]:
         """Stages and kept checkpoints, least recently used first."""
@@ -130,8 +137,7 @@ class StageCache:
             # Another process may remove it meanwhile.
             with suppress(OSError):
                 if (files := owned.owned_files(folder)) is not None:
-                    size = sum(path.lstat().st_size for path in files)
-                    found.append(Entry(folder, files, size, folder.stat().st_mtime))
+                    found.append(Entry(folder, files, _size(files), folder.stat().st_mtime))
         return sorted(found, key=lambda entry: entry.used_at)
 
     def protect(self, key: str) -> None:
@@ -142,30 +148,41 @@ class StageCache:
         """Called whenever the cache grows. Measuring it every time would be slow."""
         self._grown = True
         if time.monotonic() - self._pruned_at > _PRUNE_SECONDS:
-            self.prune()
+            self._prune_if_needed()
 
     def finish(self) -> None:
         self._protected.clear()
         self._verified.clear()
         if self._grown:
-            self.prune()
+            self._prune_if_needed()
+
+    def _prune_if_needed(self) -> None:
+        self._pruned_at = time.monotonic()
+        with events.unheard(), suppress(FileNotFoundError):
+            # What a killed run left behind is in no tally.
+            ages = (time.time() - p.stat().st_mtime for p in self._stages.glob(f"{OUR_PARTIAL}*"))
+            if (
+                self._tally.total() > 1e9 * self.limit_gb
+                or max(ages, default=0) > _ABANDONED_SECONDS
+            ):
+                self.prune()
 
     def prune(self, limit_gb: float | None = None) -> None:
         """Remove entries until the rest fit. Those that are being written stay."""
-        self._pruned_at = time.monotonic()
         limit = 1e9 * (self.limit_gb if limit_gb is None else limit_gb)
         with events.unheard():
             entries = self.entries()
-            excess = sum(entry.size for entry in entries) - limit
+            size = sum(entry.size for entry in entries)
             for entry in entries:
                 if entry.folder.name.startswith(OUR_PARTIAL):
                     unwanted = time.time() - entry.used_at > _ABANDONED_SECONDS
                 else:
-                    unwanted = (
-                        excess > 0 or not limit
-                    ) and entry.folder.name not in self._protected
+                    is_full = size > limit or not limit
+                    unwanted = is_full and entry.folder.name not in self._protected
                 if unwanted and self._remove(entry):
-                    excess -= entry.size
+                    size -= entry.size
+            if entries:
+                self._tally.restart(size)
 
     def _remove(self, entry: Entry) -> bool:
         is_stage = entry.folder.parent == self._stages
@@ -174,6 +191,10 @@ class StageCache:
             files = entry.files if is_stage else owned.owned_files(entry.folder) or []
             return owned.remove(entry.folder, files)
         return False
+
+
+def _size(files: Iterable[Path]) -> int:
+    return sum(path.lstat().st_size for path in files)
 
 
 def _checksums(folder: Path, names: Iterable[str]) -> dict[str, int]:

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import gzsl_bench
+from gzsl_bench.store.cache import StageCache
 from tests.helpers import CHEAP, only_record, stored_results, write_embedder
 
 
@@ -59,6 +60,17 @@ def test_the_least_recently_used_entries_go_first():
     gzsl_bench.stage_cache("cache").load("a")
     cache.finish()
     assert sorted(entry.folder.name for entry in cache.entries()) == ["a", "c"]
+
+
+def test_a_cache_is_measured_again_only_once_it_may_be_full(monkeypatch):
+    measured, entries = [], StageCache.entries
+    monkeypatch.setattr(StageCache, "entries", lambda self: measured.append(key) or entries(self))
+    for key in "abc":
+        cache = gzsl_bench.stage_cache("cache", limit_gb=2.5e-3)
+        cache.store(key, lambda _: {"x": np.zeros(10**6, np.uint8)})
+        cache.finish()
+    assert measured == ["a", "c"]
+    assert len(entries(cache)) == 2
 
 
 def test_a_run_keeps_to_the_limit_and_the_commands_show_and_clear(small, cli):
