@@ -2,12 +2,20 @@ import os
 import shlex
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import gzsl_bench
+from gzsl_methods.common.geometry import class_means
 from tests.helpers import Finished
+
+
+def pytest_configure():
+    # The workers inherit this. With more threads each, they would contend for the cores.
+    os.environ["OMP_NUM_THREADS"] = "1"
 
 
 def words_of(arguments):
@@ -51,6 +59,14 @@ def _own_folder(tmp_path, monkeypatch):
 @pytest.fixture(scope="session")
 def small():
     return gzsl_bench.synthetic_dataset(900, 24, 15, 5, 16, noise=0.9)
+
+
+@pytest.fixture(scope="session")
+def shared(small):
+    """With class vectors among the rows, so that no method declines it."""
+    means = class_means(small.features, small.labels)
+    noise = np.random.default_rng(0).normal(scale=means.std() / 2, size=means.shape)
+    return replace(small, semantics=means + noise, shared_space=True)
 
 
 @pytest.fixture

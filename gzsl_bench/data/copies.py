@@ -62,8 +62,9 @@ class _Ruler:
         residuals = np.concatenate([s - s.mean(axis=0, dtype=np.float64) for s in samples])
         spread = residuals.std(axis=0)
         typical = np.quantile(spread[spread > 0], 0.5, method="lower") if spread.any() else 1.0
-        # One column in other units would otherwise decide every distance.
-        self.weights = (1 / np.maximum(spread, _COLUMN_CAP * typical)).astype(np.float32)
+        # One column in other units would decide every distance, so it counts as the next widest.
+        widest = spread[spread <= _COLUMN_CAP * typical].max(initial=typical)
+        self.weights = (1 / np.maximum(spread, widest)).astype(np.float32)
         residuals *= self.weights
         gram = residuals @ residuals.T
         self.dimensions = max(np.trace(gram) ** 2 / max(np.square(gram).sum(), 1e-30), 1)

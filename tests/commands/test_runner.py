@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,13 +16,13 @@ from tests.helpers import only_record, registry_with
 
 @pytest.mark.parametrize("task", ["gzsl", "open-set"])
 def test_every_combination_runs_or_is_declined(small, task, monkeypatch):
-    embedders = "dm,mlp-prototype,eszsl" if task == "gzsl" else None
+    embedders = "dm,conse" if task == "gzsl" else None
     scorers = "wsvm,softmax-evt,lof" if task == "gzsl" else "all"
     monkeypatch.setattr("gzsl_bench.data.splits._FOLDS", 1)
     results = gzsl_bench.run(small, task=task, scorer=scorers, segmenter="all", embedder=embedders)
     assert not results.failed
-    assert len(results.records) == (3 * (3 * 5 + 2) if task == "gzsl" else 11 * 5)
-    assert all("--embedder" in str(item.error) for item in results.declined)
+    assert len(results.records) == (2 * (3 * 6 + 2) if task == "gzsl" else 13 * 5)
+    assert all(re.search("--embedder|space", str(item.error)) for item in results.declined)
     assert bool(results.declined) == (task == "open-set")
 
 

@@ -13,8 +13,10 @@ EMBEDDERS = [i["name"] for i in gzsl_bench.catalogue() if i["kind"] == "embedder
 
 
 @pytest.mark.parametrize("embedder", ["gp", *EMBEDDERS])
-def test_every_embedder_transfers_to_unseen_classes(embedder, small):
-    assert only_record(small, embedder=embedder).metrics["zsl"] > 1.5 * 100 / 5
+def test_every_embedder_transfers_to_unseen_classes(embedder, small, shared):
+    method = gzsl_bench.Registry.discover().get("embedder", embedder).item
+    dataset = shared if method.needs_shared_space else small
+    assert only_record(dataset, embedder=embedder).metrics["zsl"] > 1.5 * 100 / 5
 
 
 def test_an_interrupted_gan_resumes_to_the_same_result(small, tmp_path, monkeypatch):
