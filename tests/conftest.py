@@ -16,6 +16,8 @@ from tests.helpers import Finished
 def pytest_configure():
     # The workers inherit this. With more threads each, they would contend for the cores.
     os.environ["OMP_NUM_THREADS"] = "1"
+    # The libraries that we compare with load models too, and fail on a huge timeout.
+    os.environ["HF_HUB_ETAG_TIMEOUT"] = "600"
 
 
 def words_of(arguments):

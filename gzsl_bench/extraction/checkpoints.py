@@ -21,6 +21,7 @@ from gzsl_bench.errors import DataError, GzslError, UsageError
 _SETTINGS = ("*.json", "*.txt", "*.model", "*.jinja")
 _WEIGHTS = ("model.safetensors", "model-*.safetensors", "*/model.safetensors")
 _EXTRA = ("PIL", "sentence_transformers", "sentencepiece", "transformers")
+_LONGEST_WAIT_SECONDS = 3600
 _NEVER_USED = r"mask_token|num_batches_tracked|position_ids|logit_(scale|bias)"
 
 
@@ -131,10 +132,12 @@ def _sha256(path: Path, changed_at: int) -> str:
 
 @cache
 def _snapshot(name: str, revision: str | None, patterns: tuple[str, ...]) -> Path:
-    from huggingface_hub import snapshot_download
+    from huggingface_hub import constants, snapshot_download
     from huggingface_hub.utils.tqdm import disable_progress_bars
 
     disable_progress_bars()
+    # Some machines set a huge timeout to mean none, and the Hub's client overflows on it.
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, _LONGEST_WAIT_SECONDS)
     try:
         return Path(snapshot_download(name, revision=revision, allow_patterns=list(patterns)))
     except Exception as error:  # the Hub's client raises its HTTP library's kinds, too
