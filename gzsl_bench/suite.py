@@ -4,7 +4,7 @@ import tomllib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 from annotated_types import Ge
 
@@ -16,7 +16,6 @@ from gzsl_bench.plan import plan
 from gzsl_bench.registry import Registry
 
 _Names = str | list[str] | None
-_S = TypeVar("_S", bound="Scope")
 
 
 class _Strict:
@@ -194,7 +193,7 @@ def _check_names(suite: Suite) -> None:
             raise UsageError(f"{dataset.name} has overall = false, but is in a group")
 
 
-def _without_groups(scope: _S, suite: Suite) -> _S:
+def _without_groups[S: "Scope"](scope: S, suite: Suite) -> S:
     return replace(scope, datasets=suite.members(scope.datasets)) if scope.datasets else scope
 
 

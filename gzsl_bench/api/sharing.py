@@ -2,9 +2,8 @@
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any
 
-T = TypeVar("T")
 Memo = dict[Hashable, Any]
 
 
@@ -12,7 +11,7 @@ Memo = dict[Hashable, Any]
 class Sharing:
     _memo: Memo = field(default_factory=dict, init=False, repr=False)
 
-    def shared(self, key: Hashable, compute: Callable[[], T]) -> T:
+    def shared[T](self, key: Hashable, compute: Callable[[], T]) -> T:
         """`compute()`, run once for all the candidates that are given this object.
 
         `key` must hold every setting that the result depends on.

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from gzsl_bench.api.sharing import Sharing, T, share_through
+from gzsl_bench.api.sharing import Sharing, share_through
 from gzsl_bench.data.arrays import MAPPED_FROM_BYTES, gathered, row_blocks
 from gzsl_bench.data.checks import Floats, Ints, Mask
 from gzsl_bench.data.copies import numbered_by_first
@@ -71,7 +71,7 @@ class TrainingSet(Sharing):
         shape = len(self.features), function(self.features[:1]).shape[1]
         return gathered(shape, map(function, row_blocks(self.features)), self.scratch)
 
-    def resumed(self, key: Hashable, start: Callable[[], Iterator[T]], steps: int) -> T:
+    def resumed[T](self, key: Hashable, start: Callable[[], Iterator[T]], steps: int) -> T:
         """What a training run yields at its step number `steps`, counted from 1.
 
         `start()` begins the run. Candidates with the same `key` share it, so one with more steps

@@ -8,7 +8,7 @@ import traceback
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, redirect_stdout, suppress
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
@@ -22,7 +22,6 @@ from gzsl_bench.progress import Progress, no_progress
 from gzsl_bench.registry import Registry
 from gzsl_bench.report.sheet import grouped
 
-T = TypeVar("T")
 _FOR_FETCHING = ("data_dir", "registry", "device", "cache", "cache_dir", "cache_limit")
 
 
@@ -65,7 +64,7 @@ def discover(files: Iterable[str] = ()) -> Registry:
     return registry
 
 
-def call(function: Callable[..., T], options: dict[str, Any]) -> T:
+def call[T](function: Callable[..., T], options: dict[str, Any]) -> T:
     """Call the Python API with a command's options. On a terminal, offer any missing data."""
     options = {**options, "cache": not options["no_cache"], "isolate": True}
     del options["no_cache"]

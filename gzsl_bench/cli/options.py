@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar, get_args
+from typing import Any, get_args
 
 import click
 
@@ -10,12 +10,11 @@ from gzsl_bench.api import Task
 from gzsl_bench.commands.runner import DEFAULT_DATASET
 from gzsl_bench.store.cache import DEFAULT_LIMIT_GB
 
-F = TypeVar("F", bound=Callable[..., Any])
 _LIST = "A name, a comma list, or `all`."
 TASKS = click.Choice(get_args(Task), case_sensitive=False)
 
 
-def together(*options: Callable[[F], F]) -> Callable[[F], F]:
+def together[F: Callable[..., Any]](*options: Callable[[F], F]) -> Callable[[F], F]:
     def decorate(command: F) -> F:
         for option in reversed(options):
             command = option(command)

@@ -51,7 +51,7 @@ def numbered_by_first(groups: Ints) -> Ints:
 
 def _samples(classes: Sequence[Ints]) -> Iterator[Ints]:
     rng = np.random.default_rng(0)
-    for number in rng.permutation(len(classes))[:_SAMPLE_CLASSES]:
+    for number in rng.permutation(len(classes))[:_SAMPLE_CLASSES].tolist():
         yield rng.permutation(classes[number])[:_SAMPLE_ROWS]
 
 

@@ -83,7 +83,7 @@ class Splits:
     test: Split
 
     @classmethod
-    def of(cls, dataset: Dataset, seed: int) -> "Splits":
+    def of(cls, dataset: Dataset, seed: int) -> Splits:
         return cls(validation_splits(final := final_split(dataset, seed)), final)
 
 

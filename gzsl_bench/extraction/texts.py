@@ -117,6 +117,6 @@ def _by_length(lengths: Sequence[int], budget: int) -> Iterator[Ints]:
     """Batches of about `budget` tokens. Texts of like length share one, so little is padded."""
     order = np.argsort(lengths, kind="stable")[::-1]
     while len(order):
-        size = max(budget // max(lengths[order[0]], 1), 1)
+        size = max(budget // max(lengths[int(order[0])], 1), 1)
         yield order[:size]
         order = order[size:]

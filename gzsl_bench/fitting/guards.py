@@ -3,15 +3,13 @@
 import errno
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gzsl_bench.api import Candidate, Decision, Domain, Floats, Ints, Reference, SeenScores
 from gzsl_bench.errors import GzslError, PluginError
-
-A = TypeVar("A", bound=NDArray[Any])
 
 
 class _BadOutput(Exception):
@@ -34,7 +32,7 @@ def blame(plugin: object) -> Iterator[None]:
         raise PluginError(f"{plugin} raised {type(error).__name__}: {error}") from error
 
 
-def read_only(array: A) -> A:
+def read_only[A: NDArray[Any]](array: A) -> A:
     """Guards an array that several candidates share against changes in place."""
     array.flags.writeable = False
     return array

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Generic, Literal, TypeVar, get_args
+from typing import Any, Literal, get_args
 
 from gzsl_bench.api import (
     Dataset,
@@ -24,11 +24,9 @@ Settings = dict[str, Any]
 Choice = Mapping[Role, Settings]
 """Settings for each role."""
 
-M = TypeVar("M", bound=Method, covariant=True)
-
 
 @dataclass(frozen=True)
-class Part(Generic[M]):
+class Part[M: Method]:
     """One method in one role."""
 
     role: Role

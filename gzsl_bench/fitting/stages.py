@@ -30,7 +30,7 @@ from gzsl_bench.fitting.tracking.states import Stored
 class Synthesis:
     """The generative embedder whose rows join another embedder's training set."""
 
-    stage: "Stage"
+    stage: Stage
     settings: Settings
 
     @property

@@ -95,7 +95,7 @@ def _list(cell: Any) -> NDArray[Any]:
         cell = _AROUND_LIST.sub(" ", cell.strip()).split()
     try:
         return np.array(cell, float).ravel()
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         raise ValueError("not a whole list of numbers") from None
 
 

@@ -71,7 +71,7 @@ def open_source(given: Any, what: str, named: Collection[str] = (), exact: bool 
             source = _from_arrays(str(path), _ARRAYS[kind](path))
     except UnicodeDecodeError as error:
         raise DataError(f"{path}: not UTF-8 text; save it as CSV UTF-8") from error
-    except (DataError, MemoryError, PermissionError):
+    except DataError, MemoryError, PermissionError:
         raise
     except Exception as error:  # pandas, pyarrow, openpyxl and h5py each raise their own kinds
         if isinstance(error, csv.Error) or type(error).__name__ == "ParserError":

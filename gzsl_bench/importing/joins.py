@@ -27,7 +27,7 @@ class Facts:
     """With the groups that options name."""
 
     @classmethod
-    def of(cls, source: Source) -> "Facts":
+    def of(cls, source: Source) -> Facts:
         label = source.only("label", "--label-column NAME")
         split = source.only("split", f"--splits {source.name}:COLUMN")
         ids = {column: column.cells for column in source.columns if column.role in ("id", "group")}
@@ -38,14 +38,14 @@ class Facts:
     def __len__(self) -> int:
         return len(self.labels or self.splits or next(iter(self.ids.values()), ()))
 
-    def at(self, rows: Collection[int]) -> "Facts":
+    def at(self, rows: Collection[int]) -> Facts:
         def taken(values: list[str]) -> list[str]:
             return [values[row] for row in rows]
 
         ids = {column: taken(values) for column, values in self.ids.items()}
         return Facts(self.labels and taken(self.labels), self.splits and taken(self.splits), ids)
 
-    def add(self, other: "Facts") -> None:
+    def add(self, other: Facts) -> None:
         self.labels, self.splits = other.labels or self.labels, other.splits or self.splits
         self.ids |= other.ids
 

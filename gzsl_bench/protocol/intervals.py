@@ -45,7 +45,7 @@ def resample(correct: Floats, class_rows: Ints, n_seen: int, unit: Unit) -> Resa
     sides = np.array([n_seen, len(sizes) - n_seen])
     sides = sides[sides > 0]
     if unit == "rows":
-        units, strata, boundary = correct, sizes, sizes[:n_seen].sum()
+        units, strata, boundary = correct, sizes, int(sizes[:n_seen].sum())
         freedom = int((sizes - 1).sum())
     else:
         units = np.add.reduceat(correct, np.cumsum(sizes) - sizes) / sizes[:, None]

@@ -68,7 +68,7 @@ def draw_domains(features: Floats, outcome: Outcome) -> bytes:
     for panel, side, rows in zip(axes, ("seen", "unseen"), (is_seen, ~is_seen), strict=True):
         for domain, colour in zip(Domain, (_BLUE, _ORANGE, _GREEN), strict=True):
             shown = points[rows & (domains == domain)]
-            label = f"{domain.name.lower()} ({100 * len(shown) / max(rows.sum(), 1):.0f}%)"
+            label = f"{domain.name.lower()} ({100 * len(shown) / max(int(rows.sum()), 1):.0f}%)"
             panel.scatter(*shown.T, s=9, color=colour, linewidths=0, label=label)
         panel.set(title=f"Rows of {side} classes", xticks=[], yticks=[])
         panel.legend(loc="upper center", bbox_to_anchor=(0.5, 0), ncols=3, frameon=False)

@@ -49,7 +49,9 @@ def class_results(record: Record, names: Sequence[str]) -> list[ClassResult]:
         "none" if number == NO_CLASS else "seen" if n < details["n_seen"] else "unseen"
         for n, number in enumerate(details["classes"])
     ]
-    return list(map(ClassResult, names, sides, details["class_rows"], details["class_correct"]))
+    return list(
+        map(ClassResult, names, sides, details["class_rows"], details["class_correct"], strict=True)
+    )
 
 
 def confusion_counts(record: Record, labels: Ints, predicted: Ints) -> Counts:

@@ -3,10 +3,7 @@
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from math import fsum, sqrt
-from typing import Self, TypeVar
-
-T = TypeVar("T")
-K = TypeVar("K", bound=Hashable)
+from typing import Self
 
 
 @dataclass(frozen=True)
@@ -54,7 +51,7 @@ class Sheet:
         return [any(isinstance(r[n], Figure) for r in rows) for n in range(len(self.header))]
 
 
-def grouped(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
+def grouped[T, K: Hashable](items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
     groups: dict[K, list[T]] = {}
     for item in items:
         groups.setdefault(key(item), []).append(item)

@@ -46,10 +46,10 @@ class Calibration:
             misfit_quantiles=_misfit_quantiles([outcome for _, outcome in folds], unseen_share),
         )
         problems = [(scaled._cues(s, o), o.labels, _balanced(o, unseen_share)) for s, o in samples]
-        bounds = [(0.0, None), (0.0, None), (0.0, None), (None, None), (0.0, None)]
+        bounds = np.array([(least, np.inf) for least in (0, 0, 0, -np.inf, 0)])
         if all((outcome.labels < outcome.n_seen).all() for _, outcome in folds):
             # Without unseen rows, nothing can be learnt about that side.
-            bounds[1:4] = [(value, value) for value in _PRIOR[1:4]]
+            bounds[1:4] = _PRIOR[1:4, None]
         found = minimize(_loss, _PRIOR, (problems,), "L-BFGS-B", jac=True, bounds=bounds)
         return replace(scaled, weights=found.x.tolist())
 
@@ -152,4 +152,4 @@ def _loss(
         loss -= balance @ log_p[truth]
         gradient = gradient + [balance @ (errors * cue).sum(axis=1) for cue in cues]
     rows = sum(len(labels) for _, labels, _ in problems)
-    return loss / rows, gradient / rows
+    return float(loss / rows), gradient / rows

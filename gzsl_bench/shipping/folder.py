@@ -109,7 +109,7 @@ def _state(model: Model) -> dict[str, Any] | None:
             role: Flattener(getattr(model.pipeline, role).method, arrays).flatten(value)
             for role, value in fitted.items()
         }
-    except (NotPlain, RecursionError):
+    except NotPlain, RecursionError:
         return None
     return arrays | {"trees": np.frombuffer(json.dumps(trees).encode(), np.uint8)}
 
@@ -202,6 +202,6 @@ def _with_state(model: Model, path: Path, checksum: str) -> Model | None:
                 model = replace(model, segmenter=value)
             else:
                 methods[role] = FittedMethod(part, value[0], model.n_seen, value[1])
-    except (NotPlain, ImportError, ValueError, LookupError, TypeError, AttributeError):
+    except NotPlain, ImportError, ValueError, LookupError, TypeError, AttributeError:
         return None
     return replace(model, methods=methods)

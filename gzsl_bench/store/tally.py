@@ -17,7 +17,7 @@ class Tally:
         """Infinite if the size is not known."""
         try:
             return sum(map(int, self.path.read_bytes().split()))
-        except (OSError, ValueError):
+        except OSError, ValueError:
             return inf
 
     def add(self, size: int) -> None:

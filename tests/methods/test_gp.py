@@ -106,7 +106,7 @@ def test_with_two_alternatives_the_combiner_is_logistic_regression(rng):
     cues = rng.normal(size=(4000, 2, 3))
     right = (cues @ [1, -2, 0.5] + rng.gumbel(size=(4000, 2))).argmax(axis=1)
     choices = combiner.Choices(cues, np.zeros((4000, 2)), right, np.ones(4000))
-    peer = LogisticRegression(C=1e6, fit_intercept=False).fit(cues[:, 1] - cues[:, 0], right)
+    peer = LogisticRegression(alpha=1e-6, fit_intercept=False).fit(cues[:, 1] - cues[:, 0], right)
     for prior in (np.zeros(3), np.array([15.0, 0, 0])):
         np.testing.assert_allclose(combiner.fit_weights([choices], prior), peer.coef_[0], rtol=0.05)
 

@@ -130,7 +130,7 @@ def test_mahalanobis_distances_agree_with_scikit_learn(train, batch):
 
 def test_max_logit_is_that_of_logistic_regression(train, batch):
     ours = MaximumLogit(decay=1e-3, epochs=60).fit(train)
-    peer = LogisticRegression(C=1 / (1e-3 * len(train.labels)))
+    peer = LogisticRegression(alpha=1e-3 * len(train.labels))
     peer.fit(ours.scaler_(train.features), train.labels)
     expected = peer.decision_function(ours.scaler_(batch)).max(axis=1)
     np.testing.assert_allclose(-ours.score(batch).novelty, expected, atol=0.25)

@@ -106,7 +106,7 @@ def test_cosmo_takes_the_best_class_of_the_papers_mixture(n_seen, n_unseen):
     cosmo = Cosmo(unseen_share=0.4, softness=0.3).learn([Lesson(evidence, is_unseen)])
 
     cues = np.hstack([np.sort(p)[:, -5:] for p in (p_unseen, softmax(logits / 3, axis=1))])
-    gate = LogisticRegression(C=2, tol=1e-8).fit(cues, ~is_unseen).predict_proba(cues)[:, 1:]
+    gate = LogisticRegression(alpha=0.5, tol=1e-8).fit(cues, ~is_unseen).predict_proba(cues)[:, 1:]
     u = expit((cosmo.beta_ - gate) / 0.3)
     mixture = np.hstack([(1 - u) * (p_seen + u / n_seen), u * (p_unseen + (1 - u) / n_unseen)])
     found = cosmo.segment(evidence).domain == Domain.UNSEEN

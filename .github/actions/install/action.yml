@@ -9,7 +9,7 @@ runs:
   steps:
     - uses: actions/setup-python@v7
       with:
-        python-version: "3.11"
+        python-version-file: .python-version
     - shell: bash
       env:
         EXTRAS: ${{ inputs.extras }}

@@ -61,7 +61,7 @@ class Journal:
                 for line in self._file.read_bytes().splitlines():
                     self._inputs |= json.loads(line)
                 valid = unchanged(self._inputs)
-            except (OSError, ValueError):
+            except OSError, ValueError:
                 valid = False
             if not (valid and any(workspace.iterdir())):
                 shutil.rmtree(workspace)

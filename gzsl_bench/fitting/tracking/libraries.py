@@ -38,7 +38,7 @@ def _installed_in(folder: Path) -> set[str]:
     """What an installer put in a folder that may hold the user's files too, as `--target` does."""
     try:
         records = [record.read_text("utf-8") for record in folder.glob("*.dist-info/RECORD")]
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return set()
     return {line.split(",")[0].split("/")[0] for text in records for line in text.splitlines()}
 

@@ -158,7 +158,7 @@ def _find(module: str) -> str | None:
     top, *rest = module.split(".")
     try:
         spec = find_spec(top)
-    except (ImportError, ValueError):
+    except ImportError, ValueError:
         return None
     if spec is None:
         return None

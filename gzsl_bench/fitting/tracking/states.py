@@ -57,7 +57,7 @@ class State:
                     self.value = _DIGESTS[self.stamp] = value
         return self.value
 
-    def same_as(self, other: "State") -> bool:
+    def same_as(self, other: State) -> bool:
         if self.stamp and self.stamp == other.stamp:
             return True
         return self.digest() == other.digest() != UNKNOWN
@@ -86,7 +86,7 @@ def state_of(kind: Kind, name: str) -> State:
             whole = len(files) < MOST_FILES
             return State(path, value=f"{FOLDER} {digest(files)}" if whole else UNKNOWN)
         return State(path, value=FOLDER)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return State(path, value=MISSING)
 
 

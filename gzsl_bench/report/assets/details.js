@@ -33,7 +33,7 @@ function reproduction(entries) {
   return [
     html("h3", {}, "Reproduce"),
     html("p", { class: "quiet" }, "In a clone of ", SITE.repository ? link(SITE.repository, "the repository") : "the repository",
-      ", with Python 3.11 or later.", [...new Set(steps.map(([, note]) => note))].map((note) => note && prose(` ${note}`))),
+      ", with Python 3.14.", [...new Set(steps.map(([, note]) => note))].map((note) => note && prose(` ${note}`))),
     commandBox([`pip install -e ${extras}`, ...commands]),
   ];
 }

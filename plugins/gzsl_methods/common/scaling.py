@@ -62,7 +62,8 @@ def column_units(train: TrainingSet) -> Floats:
     """
     width, means = train.features.shape[1], class_means(train.features, train.labels)
     blocks = zip(row_blocks(train.features, width), row_blocks(train.labels, width), strict=True)
-    spread = np.sqrt(sum(squared_norms((rows - means[labels]).T) for rows, labels in blocks))
+    squares = [squared_norms((rows - means[labels]).T) for rows, labels in blocks]
+    spread = np.sqrt(np.sum(squares, axis=0))
     ranked = np.sort(spread[spread > 0])[::-1]
     widest = ranked[: len(ranked) // 4 + 1]
     ordinary = widest[1:][widest[:-1] > _OUTSIZED * widest[1:]]

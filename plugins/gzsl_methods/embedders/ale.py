@@ -31,7 +31,7 @@ class Ale(Bilinear):
     )
     checked = "From a description alone."
 
-    def row_losses(self, violations: "Tensor") -> "Tensor":
+    def row_losses(self, violations: Tensor) -> Tensor:
         rank = (violations > 0).sum(dim=1).clamp_min(1).float()
         harmonic = (rank + 1).digamma() + np.euler_gamma
         return violations.sum(dim=1) * harmonic / rank

@@ -36,7 +36,7 @@ class CodeMeans:
     """The mean of each row's code."""
 
     scaler: Scaler
-    encoder: "nn.Module"
+    encoder: nn.Module
 
     def __call__(self, features: Floats) -> Floats:
         from gzsl_methods.neural.training import apply
@@ -44,7 +44,7 @@ class CodeMeans:
         return np.split(apply(self.encoder, self.scaler(features)), 2, axis=1)[0]
 
 
-def _sample(code: "Gaussian") -> "Tensor":
+def _sample(code: Gaussian) -> Tensor:
     """As the authors do: one number a row moves the whole code, scaled by the variance."""
     import torch
 
@@ -117,7 +117,7 @@ class CadaVae(Synthesizing):
         decoded = scaler.undo(as_array(parts["row_decoder"](codes[len(seen) :])))
         return Synthesis(decoded, ViewedSoftmax(CodeMeans(scaler, parts["row_encoder"]), softmax))
 
-    def _trained(self, train: TrainingSet, rows: "Tensor", semantics: "Tensor") -> "nn.ModuleDict":
+    def _trained(self, train: TrainingSet, rows: Tensor, semantics: Tensor) -> nn.ModuleDict:
         from torch import nn
 
         from gzsl_methods.neural import training
@@ -156,13 +156,13 @@ def _balanced_rows(train: TrainingSet, count: int) -> Ints:
 
 
 def _loss(
-    parts: "nn.ModuleDict",
-    rows: "Tensor",
-    vectors: "Tensor",
+    parts: nn.ModuleDict,
+    rows: Tensor,
+    vectors: Tensor,
     beta: float,
     gamma: float,
     delta: float,
-) -> "Tensor":
+) -> Tensor:
     import torch
 
     from gzsl_methods.neural.vae import Gaussian

@@ -33,7 +33,7 @@ class Cmt(OnNetwork):
     checked = "From a description alone."
     search = {"epochs": (3, 8, 20)}
 
-    def build(self, train: TrainingSet, semantics: "Tensor") -> "nn.Module":
+    def build(self, train: TrainingSet, semantics: Tensor) -> nn.Module:
         from torch import nn
 
         from gzsl_methods.neural.products import Linear
@@ -41,10 +41,10 @@ class Cmt(OnNetwork):
         first = Linear(train.features.shape[1], self.hidden)
         return nn.Sequential(first, nn.Tanh(), Linear(self.hidden, semantics.shape[1]))
 
-    def compatibility(self, rows: "Tensor", vectors: "Tensor") -> "Tensor":
+    def compatibility(self, rows: Tensor, vectors: Tensor) -> Tensor:
         import torch
 
         return -(torch.cdist(self.network_(rows), vectors).square() + 1e-12).log()
 
-    def loss(self, rows: "Tensor", labels: "Tensor", semantics: "Tensor") -> "Tensor":
+    def loss(self, rows: Tensor, labels: Tensor, semantics: Tensor) -> Tensor:
         return (self.network_(rows) - semantics[labels]).square().sum(dim=1).mean()

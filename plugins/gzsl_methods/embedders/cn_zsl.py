@@ -55,7 +55,7 @@ class CnZsl(OnNetwork):
             return {}
         return {"batch": round(growth * self.batch), "rate": round(self.rate * growth**0.5, 6)}
 
-    def build(self, train: TrainingSet, semantics: "Tensor") -> "nn.Module":
+    def build(self, train: TrainingSet, semantics: Tensor) -> nn.Module:
         from torch import nn
 
         from gzsl_methods.neural.products import Linear
@@ -79,7 +79,7 @@ class CnZsl(OnNetwork):
     def rate_at(self, epoch: int) -> float:
         return self.rate * 0.1 ** (epoch // self.rate_cut_at)
 
-    def compatibility(self, rows: "Tensor", vectors: "Tensor") -> "Tensor":
+    def compatibility(self, rows: Tensor, vectors: Tensor) -> Tensor:
         from torch.nn.functional import normalize
 
         from gzsl_methods.neural.products import linear
@@ -87,7 +87,7 @@ class CnZsl(OnNetwork):
         prototypes = self.network_(vectors * vectors.shape[1] ** 0.5)
         return linear(_LOGIT_SCALE * normalize(rows), normalize(prototypes))
 
-    def loss(self, rows: "Tensor", labels: "Tensor", semantics: "Tensor") -> "Tensor":
+    def loss(self, rows: Tensor, labels: Tensor, semantics: Tensor) -> Tensor:
         from torch.nn.functional import cross_entropy
 
         return cross_entropy(self.compatibility(rows, semantics), labels)

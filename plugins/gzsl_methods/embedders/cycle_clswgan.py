@@ -40,7 +40,7 @@ class CycleClsWgan(FClsWgan):
     checked = "Against its authors' code, as read."
     presets = {}
 
-    def generator_loss(self, game: "Game", batch: "Minibatch") -> "Tensor":
+    def generator_loss(self, game: Game, batch: Minibatch) -> Tensor:
         from gzsl_methods.neural.products import linear
 
         key = "regressor", self.semantic_scaling, self.semantic_gain
@@ -53,7 +53,7 @@ class CycleClsWgan(FClsWgan):
         )
 
 
-def ridge_regressor(game: "Game") -> "tuple[Tensor, Tensor]":
+def ridge_regressor(game: Game) -> tuple[Tensor, Tensor]:
     """R's weights and bias, in closed form."""
     import torch
 

@@ -34,7 +34,7 @@ class Dap(OnNetwork):
     checked = "From a description alone."
     search = {"epochs": (8, 20, 40)}
 
-    def build(self, train: TrainingSet, semantics: "Tensor") -> "nn.Module":
+    def build(self, train: TrainingSet, semantics: Tensor) -> nn.Module:
 
         from gzsl_methods.neural.products import Linear
 
@@ -46,14 +46,14 @@ class Dap(OnNetwork):
         layer.bias.data.copy_(self.prior_odds_)
         return layer
 
-    def _present(self, vectors: "Tensor") -> "Tensor":
+    def _present(self, vectors: Tensor) -> Tensor:
         return (vectors > self.thresholds_).float()
 
-    def compatibility(self, rows: "Tensor", vectors: "Tensor") -> "Tensor":
+    def compatibility(self, rows: Tensor, vectors: Tensor) -> Tensor:
         # The terms left out are the same for every class.
         return (self.network_(rows) - self.prior_odds_) @ self._present(vectors).T
 
-    def loss(self, rows: "Tensor", labels: "Tensor", semantics: "Tensor") -> "Tensor":
+    def loss(self, rows: Tensor, labels: Tensor, semantics: Tensor) -> Tensor:
         from torch.nn.functional import binary_cross_entropy_with_logits
 
         targets = self._present(semantics)[labels]

@@ -33,6 +33,6 @@ class Devise(Bilinear):
     )
     checked = "From a description alone."
 
-    def row_losses(self, violations: "Tensor") -> "Tensor":
+    def row_losses(self, violations: Tensor) -> Tensor:
         # The constant lets one learning rate suit any number of classes.
         return violations.sum(dim=1) / violations.shape[1] ** 0.5

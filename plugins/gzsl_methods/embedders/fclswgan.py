@@ -70,10 +70,10 @@ class FClsWgan(SoftmaxGan):
         "published-flo": _published(1e-4, 0.1, 80, 1200),
     }
 
-    def generator_loss(self, game: "Game", batch: "Minibatch") -> "Tensor":
+    def generator_loss(self, game: Game, batch: Minibatch) -> Tensor:
         return self.loss_of_fakes(game, batch, game.generator(batch.vectors))
 
-    def loss_of_fakes(self, game: "Game", batch: "Minibatch", fake: "Tensor") -> "Tensor":
+    def loss_of_fakes(self, game: Game, batch: Minibatch, fake: Tensor) -> Tensor:
         from torch.nn.functional import cross_entropy
 
         from gzsl_methods.neural.products import linear
@@ -84,7 +84,7 @@ class FClsWgan(SoftmaxGan):
         class_loss = cross_entropy(linear(fake, weights, bias), batch.labels)
         return game.critic.fooling_loss(fake, batch.vectors) + self.class_loss * class_loss
 
-    def _frozen_softmax(self, game: "Game") -> "tuple[Tensor, Tensor]":
+    def _frozen_softmax(self, game: Game) -> tuple[Tensor, Tensor]:
         from gzsl_methods.neural.softmax import fit_softmax
         from gzsl_methods.neural.training import as_array, tensor
 

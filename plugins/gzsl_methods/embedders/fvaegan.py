@@ -43,20 +43,20 @@ class FVaeGan(SoftmaxGan):
     checked = "Against TF-VAEGAN's code, which extends it, as read."
     search = {**SoftmaxGan.search, "epochs": (3, 7, 12)}
 
-    def build_generator(self, width: int, semantic: int) -> "Generator":
+    def build_generator(self, width: int, semantic: int) -> Generator:
         from gzsl_methods.neural.gan import Generator
 
         return Generator(width, semantic, self.noise or semantic, self.hidden, bounded=True)
 
-    def build_partners(self, width: int, semantic: int) -> "dict[str, nn.Module]":
+    def build_partners(self, width: int, semantic: int) -> dict[str, nn.Module]:
         from gzsl_methods.neural.gan import two_layers
 
         return {"encoder": two_layers(width + semantic, self.hidden, 2 * (self.noise or semantic))}
 
-    def generator_loss(self, game: "Game", batch: "Minibatch") -> "Tensor":
+    def generator_loss(self, game: Game, batch: Minibatch) -> Tensor:
         return self.loss_and_fakes(game, batch)[0]
 
-    def loss_and_fakes(self, game: "Game", batch: "Minibatch") -> "tuple[Tensor, Tensor]":
+    def loss_and_fakes(self, game: Game, batch: Minibatch) -> tuple[Tensor, Tensor]:
         import torch
         from torch.nn.functional import binary_cross_entropy_with_logits
 

@@ -77,7 +77,7 @@ class Gdan(SoftmaxGan):
     checked = "Against its authors' code, as read."
     search = {**SoftmaxGan.search, "epochs": (3, 7, 12)}
 
-    def build_partners(self, width: int, semantic: int) -> "dict[str, nn.Module]":
+    def build_partners(self, width: int, semantic: int) -> dict[str, nn.Module]:
         from gzsl_methods.neural.gan import two_layers
 
         return {
@@ -85,12 +85,12 @@ class Gdan(SoftmaxGan):
             "regressor": two_layers(width, self.hidden, semantic),
         }
 
-    def build_critic(self, centre: "Tensor", semantic: int) -> "nn.Module":
+    def build_critic(self, centre: Tensor, semantic: int) -> nn.Module:
         from gzsl_methods.neural.gan import Discriminator
 
         return Discriminator(centre, semantic, self.hidden)
 
-    def train_critic(self, game: "Game", optimiser: "Optimizer") -> "Minibatch":
+    def train_critic(self, game: Game, optimiser: Optimizer) -> Minibatch:
         import torch
 
         from gzsl_methods.neural.training import descend
@@ -112,7 +112,7 @@ class Gdan(SoftmaxGan):
             descend(optimiser, errors.mean())
         return batch
 
-    def generator_loss(self, game: "Game", batch: "Minibatch") -> "Tensor":
+    def generator_loss(self, game: Game, batch: Minibatch) -> Tensor:
         import torch
         from torch.nn.functional import mse_loss
 
@@ -135,9 +135,7 @@ class Gdan(SoftmaxGan):
         dual = cycle + mse_loss(regressed, vectors) + dual_fooling
         return self.reconstruction * error + code.divergence() + fooling + self.dual_loss * dual
 
-    def fit_classifier(
-        self, train: TrainingSet, made: Floats, generator: "Generator"
-    ) -> Classifier:
+    def fit_classifier(self, train: TrainingSet, made: Floats, generator: Generator) -> Classifier:
         if self.classifier == "balanced":
             return super().fit_classifier(train, made, generator)
         scaler, (rows, labels) = fitted_scaler(train, "centred"), self.with_real_rows(train, made)

@@ -52,12 +52,12 @@ class LisGan(FClsWgan):
     checked = "Against its authors' code, as read."
     presets = {}
 
-    def generator_loss(self, game: "Game", batch: "Minibatch") -> "Tensor":
+    def generator_loss(self, game: Game, batch: Minibatch) -> Tensor:
         import torch
 
         from gzsl_methods.neural.training import as_array, tensor
 
-        def cluster() -> "Tensor":
+        def cluster() -> Tensor:
             found = soul_samples(
                 as_array(game.rows), game.train.labels, self.souls, game.train.seed
             )
@@ -65,7 +65,7 @@ class LisGan(FClsWgan):
 
         souls = game.train.shared(("soul samples", self.souls), cluster)
 
-        def distance(rows: "Tensor", labels: "Tensor") -> "Tensor":
+        def distance(rows: Tensor, labels: Tensor) -> Tensor:
             own = souls.index_select(0, labels)
             nearest = (rows.detach()[:, None] - own).square().sum(dim=2).argmin(dim=1)
             return (rows - souls[labels, nearest]).square().sum(dim=1).mean()

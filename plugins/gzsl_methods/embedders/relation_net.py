@@ -47,7 +47,7 @@ class RelationNet(OnNetwork):
     checked = "Against its authors' code, as read."
     search = {"epochs": (5, 10, 20, 40)}
 
-    def build(self, train: TrainingSet, semantics: "Tensor") -> "nn.Module":
+    def build(self, train: TrainingSet, semantics: Tensor) -> nn.Module:
         from torch import nn
 
         from gzsl_methods.neural.products import Linear
@@ -65,12 +65,12 @@ class RelationNet(OnNetwork):
     def numbers_per_row(self, n_classes: int) -> int:
         return 4 * n_classes * self.hidden
 
-    def compatibility(self, rows: "Tensor", vectors: "Tensor") -> "Tensor":
+    def compatibility(self, rows: Tensor, vectors: Tensor) -> Tensor:
         part = self.network_.get_submodule
         pairs = part("row")(_ROW_GAIN * rows)[:, None] + part("vector")(_VECTOR_GAIN * vectors)
         return part("output")(pairs.relu_())[..., 0]
 
-    def loss(self, rows: "Tensor", labels: "Tensor", semantics: "Tensor") -> "Tensor":
+    def loss(self, rows: Tensor, labels: Tensor, semantics: Tensor) -> Tensor:
         classes = labels.unique()
         relations = self.compatibility(rows, semantics[classes]).sigmoid()
         return (relations - (labels[:, None] == classes).float()).square().mean()

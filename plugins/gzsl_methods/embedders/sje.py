@@ -26,5 +26,5 @@ class Sje(Bilinear):
     )
     checked = "From a description alone."
 
-    def row_losses(self, violations: "Tensor") -> "Tensor":
+    def row_losses(self, violations: Tensor) -> Tensor:
         return violations.amax(dim=1)

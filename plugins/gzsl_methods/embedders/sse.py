@@ -40,7 +40,7 @@ class Sse(OnNetwork):
     checked = "From a description alone."
     search = {"smoothing": (1.0, 3.0), "epochs": (1, 3)}
 
-    def build(self, train: TrainingSet, semantics: "Tensor") -> "nn.Module":
+    def build(self, train: TrainingSet, semantics: Tensor) -> nn.Module:
         import torch
         from torch import nn
 
@@ -52,7 +52,7 @@ class Sse(OnNetwork):
         # With equal negative weights, π starts as the L1 similarity to each class's mean.
         return nn.ParameterDict({"v": means, "w": -torch.ones(means.shape[1])})
 
-    def _mixtures(self, vectors: "Tensor") -> "Tensor":
+    def _mixtures(self, vectors: Tensor) -> Tensor:
         from gzsl_methods.neural.training import as_array, tensor
 
         if self.known_ is None or self.known_[0] is not vectors:
@@ -64,13 +64,13 @@ class Sse(OnNetwork):
         # Far more than it needs, so that a block of rows stays in cache.
         return 64 * self.network_.get_parameter("w").numel()
 
-    def compatibility(self, rows: "Tensor", vectors: "Tensor") -> "Tensor":
+    def compatibility(self, rows: Tensor, vectors: Tensor) -> Tensor:
         from gzsl_methods.neural.excess import weighted_excess
 
         v, w = self.network_.get_parameter("v"), self.network_.get_parameter("w")
         return weighted_excess(rows, v, w) @ self._mixtures(vectors).T
 
-    def loss(self, rows: "Tensor", labels: "Tensor", semantics: "Tensor") -> "Tensor":
+    def loss(self, rows: Tensor, labels: Tensor, semantics: Tensor) -> Tensor:
         scores = self.compatibility(rows, semantics)
         margins = 1 - semantics[labels] @ semantics.T
         return (margins + scores - scores.gather(1, labels[:, None])).relu().mean()

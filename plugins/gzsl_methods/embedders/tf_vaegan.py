@@ -33,7 +33,7 @@ class WithDecoding:
 
     plain: View
     to_unit_range: Scaler
-    generator: "FeedbackGenerator"
+    generator: FeedbackGenerator
 
     def __call__(self, features: Floats) -> Floats:
         from gzsl_methods.neural.training import as_array, tensor
@@ -73,13 +73,13 @@ class TfVaeGan(FVaeGan):
     )
     checked = "Against its authors' code, as read."
 
-    def build_generator(self, width: int, semantic: int) -> "Generator":
+    def build_generator(self, width: int, semantic: int) -> Generator:
         from gzsl_methods.neural.feedback import FeedbackGenerator
 
         noise = self.noise or semantic
         return FeedbackGenerator(width, semantic, noise, self.hidden, self.feedback)
 
-    def generator_loss(self, game: "Game", batch: "Minibatch") -> "Tensor":
+    def generator_loss(self, game: Game, batch: Minibatch) -> Tensor:
         import torch
         from torch.nn.functional import normalize
 
@@ -89,7 +89,7 @@ class TfVaeGan(FVaeGan):
         decoding = (errors.abs().pow(3).sum(dim=1) / (errors.norm(dim=1) + 1e-12)).sum() / len(fake)
         return loss + self.decoder_loss * decoding
 
-    def classifier_view(self, train: TrainingSet, generator: "Generator") -> View:
+    def classifier_view(self, train: TrainingSet, generator: Generator) -> View:
         plain = super().classifier_view(train, generator)
         return WithDecoding(
             plain, fitted_scaler(train, "minmax"), cast("FeedbackGenerator", generator)

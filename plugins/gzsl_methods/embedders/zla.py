@@ -58,12 +58,10 @@ class Zla(OnGan):
     )
     search = {"epochs": (7, 12), "seen_weight": (1.0, 3.0, 10.0)}
 
-    def generator_loss(self, game: "Game", batch: "Minibatch") -> "Tensor":
+    def generator_loss(self, game: Game, batch: Minibatch) -> Tensor:
         return game.critic.fooling_loss(game.generator(batch.vectors), batch.vectors)
 
-    def fit_classifier(
-        self, train: TrainingSet, made: Floats, generator: "Generator"
-    ) -> Classifier:
+    def fit_classifier(self, train: TrainingSet, made: Floats, generator: Generator) -> Classifier:
         import torch
         from torch.nn.functional import cross_entropy, normalize
 

@@ -70,7 +70,7 @@ def _caution(sizes: Floats, rows: int) -> Floats:
     greed = np.log((sizes + 1) / (sizes.mean() + 1))
     # In a mostly seen batch, more of the rows that look unseen are false alarms.
     odds = (sizes.sum() + 1) / (rows - sizes.sum() + 1)
-    return (min(np.log(odds / _LOW_ODDS), 0) - greed) / _SOFTENING
+    return (np.minimum(np.log(odds / _LOW_ODDS), 0) - greed) / _SOFTENING
 
 
 def _softmax(logits: Floats) -> Floats:

@@ -16,7 +16,7 @@ class View:
     def __init__(self, covariance: Floats, basis: Floats, shrinkage: float) -> None:
         width = len(covariance)
         # Rows have unit length, so the floor is relative too.
-        self.factor = Cholesky(covariance, (shrinkage * np.trace(covariance) + 1e-3) / width)
+        self.factor = Cholesky(covariance, (shrinkage * float(np.trace(covariance)) + 1e-3) / width)
         if len(basis) >= width:
             axes = np.eye(width, dtype=np.float32)
         else:

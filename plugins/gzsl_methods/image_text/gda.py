@@ -124,7 +124,7 @@ def _borrowed(rows: Floats, vectors: Floats) -> tuple[Floats, Floats]:
         nearest = np.argpartition(rows @ vector, -count)[-count:]
         offsets = (rows[nearest] - vector).astype(np.float64)
         means.append(vector + offsets.sum(axis=0) / (count + _VECTOR_COPIES))
-        shrinkage = max(squared_norms(offsets).sum() / (count - 1), _LEAST_SHRINKAGE)
+        shrinkage = max(float(squared_norms(offsets).sum()) / (count - 1), _LEAST_SHRINKAGE)
         # By Woodbury's identity, the inverse is only as large as the number of borrowed rows.
         inverse = np.linalg.inv(offsets @ offsets.T + shrinkage * np.eye(count))
         precision -= offsets.T @ (inverse / shrinkage @ offsets)

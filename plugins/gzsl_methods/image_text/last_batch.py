@@ -2,13 +2,11 @@
 
 from collections.abc import Callable
 from hashlib import sha256
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from gzsl_bench.api import Floats
-
-T = TypeVar("T")
 
 
 class LastBatch:
@@ -17,7 +15,7 @@ class LastBatch:
     def __init__(self) -> None:
         self.kept: tuple[str, Any] = ("", None)
 
-    def result(self, rows: Floats, compute: Callable[[], T]) -> T:
+    def result[T](self, rows: Floats, compute: Callable[[], T]) -> T:
         digest = sha256(np.ascontiguousarray(rows).data).hexdigest()
         kept = self.kept
         if kept[0] != digest:

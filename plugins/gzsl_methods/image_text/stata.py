@@ -82,7 +82,8 @@ class Stata(Embedder):
         shares = softmax(prior)
         first, second = _moments(powers, shares)
         anchor_variance = shares.mean(axis=0) @ _variances(first, second, vectors)
-        means, variances = vectors, np.broadcast_to(anchor_variance, vectors.shape)
+        means: Floats = vectors
+        variances = np.broadcast_to(anchor_variance, vectors.shape)
         for _ in range(ROUNDS + 1):
             own = prior + self.gaussian * _log_likelihoods(powers, means, variances)
             logits, shares = smoothed(own, graph, shares)

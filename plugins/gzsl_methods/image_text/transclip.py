@@ -89,10 +89,12 @@ class Transclip(Embedder):
         graph = link_matrix(links, len(batch))
         graph = graph + graph.T
 
-        logits = self.sharpness / self.spread_ * cosines(batch, semantics).astype(np.float32)
+        logits: Floats = (
+            self.sharpness / self.spread_ * cosines(batch, semantics).astype(np.float32)
+        )
         shares, fixed = softmax(logits), self.prior * logits
         means = _likeliest_means(batch, shares)
-        variance = np.full(batch.shape[1], 1 / batch.shape[1], np.float32)
+        variance: Floats = np.full(batch.shape[1], 1 / batch.shape[1], np.float32)
         if self.supervision:
             means[:n_seen] = unit_rows(self.means_)
             fixed[:, :n_seen] += given

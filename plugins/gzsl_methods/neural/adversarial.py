@@ -58,23 +58,21 @@ class OnGan(Synthesizing):
         return {"rate": min(self.rate * 2 * _NARROW / size.features, 0.01)}
 
     @abstractmethod
-    def generator_loss(self, game: "Game", batch: "Minibatch") -> "Tensor": ...
+    def generator_loss(self, game: Game, batch: Minibatch) -> Tensor: ...
 
     @abstractmethod
-    def fit_classifier(
-        self, train: TrainingSet, made: Floats, generator: "Generator"
-    ) -> Classifier:
+    def fit_classifier(self, train: TrainingSet, made: Floats, generator: Generator) -> Classifier:
         """On the real rows and the `made` ones, whose labels are `unseen_labels`."""
 
-    def build_generator(self, width: int, semantic: int) -> "Generator":
+    def build_generator(self, width: int, semantic: int) -> Generator:
         from gzsl_methods.neural.gan import Generator
 
         return Generator(width, semantic, self.noise or semantic, self.hidden, bounded=False)
 
-    def build_partners(self, width: int, semantic: int) -> "dict[str, nn.Module]":
+    def build_partners(self, width: int, semantic: int) -> dict[str, nn.Module]:
         return {}
 
-    def build_critic(self, centre: "Tensor", semantic: int) -> "nn.Module":
+    def build_critic(self, centre: Tensor, semantic: int) -> nn.Module:
         """A critic that subtracts `centre` from the rows."""
         from gzsl_methods.neural.gan import Critic
 
@@ -82,7 +80,7 @@ class OnGan(Synthesizing):
         critic.centre.data.copy_(centre)
         return critic
 
-    def train_critic(self, game: "Game", optimiser: "Optimizer") -> "Minibatch":
+    def train_critic(self, game: Game, optimiser: Optimizer) -> Minibatch:
         """Returns the last batch, which the generator's step reuses."""
         import torch
 
@@ -96,7 +94,7 @@ class OnGan(Synthesizing):
                 optimiser.step()
         return batches[-1]
 
-    def new_game(self, train: TrainingSet, semantics: "Tensor") -> "Game":
+    def new_game(self, train: TrainingSet, semantics: Tensor) -> Game:
         from torch import nn
 
         from gzsl_methods.neural.game import Game
@@ -112,7 +110,7 @@ class OnGan(Synthesizing):
         labels = tensor(train.labels, train.device)
         return Game(train, rows, labels, semantics, generator, critic, partners)
 
-    def train_generator(self, game: "Game") -> "Generator":
+    def train_generator(self, game: Game) -> Generator:
         from gzsl_methods.neural.training import State, adam, descend, run_epochs, settings_of
 
         generator, average = game.generator, deepcopy(game.generator)
@@ -167,13 +165,11 @@ class SoftmaxGan(OnGan):
     classifier_settings: ClassVar[tuple[str, ...]] = (*OnGan.classifier_settings, "classifier")
     search: ClassVar[SearchSpace] = {"epochs": (4, 7, 12), "unseen_weight": UNSEEN_WEIGHTS}
 
-    def classifier_view(self, train: TrainingSet, generator: "Generator") -> View:
+    def classifier_view(self, train: TrainingSet, generator: Generator) -> View:
         """What the softmax reads of a row."""
         return fitted_scaler(train, "minmax" if self.classifier == "published" else "centred-l2")
 
-    def fit_classifier(
-        self, train: TrainingSet, made: Floats, generator: "Generator"
-    ) -> Classifier:
+    def fit_classifier(self, train: TrainingSet, made: Floats, generator: Generator) -> Classifier:
         from gzsl_methods.neural.softmax import fit_balanced_softmax, fit_softmax
 
         view = self.classifier_view(train, generator)

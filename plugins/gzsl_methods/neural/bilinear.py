@@ -26,10 +26,10 @@ class Bilinear(OnNetwork):
         return 1
 
     @abstractmethod
-    def row_losses(self, violations: "Tensor") -> "Tensor":
+    def row_losses(self, violations: Tensor) -> Tensor:
         """From rows × classes of max(0, 1 + F(x, other) - F(x, own)); 0 at the own class."""
 
-    def build(self, train: TrainingSet, semantics: "Tensor") -> "nn.Module":
+    def build(self, train: TrainingSet, semantics: Tensor) -> nn.Module:
         import torch
         from torch import nn
 
@@ -43,17 +43,17 @@ class Bilinear(OnNetwork):
         nn.init.normal_(layer.weight, std=1e-3)
         return layer
 
-    def optimiser(self) -> "torch.optim.Optimizer":
+    def optimiser(self) -> torch.optim.Optimizer:
         import torch
 
         parameters = self.network_.parameters()
         return torch.optim.SGD(parameters, self.rate, 0.9, weight_decay=self.decay, fused=True)
 
-    def compatibility(self, rows: "Tensor", vectors: "Tensor") -> "Tensor":
+    def compatibility(self, rows: Tensor, vectors: Tensor) -> Tensor:
         images = self.network_(rows).view(len(rows), self.n_maps, -1)
         return (images @ (vectors @ self.basis_).T).amax(dim=1)
 
-    def loss(self, rows: "Tensor", labels: "Tensor", semantics: "Tensor") -> "Tensor":
+    def loss(self, rows: Tensor, labels: Tensor, semantics: Tensor) -> Tensor:
         scores, own = self.compatibility(rows, semantics), labels[:, None]
         violations = (1 + scores - scores.gather(1, own)).relu().scatter(1, own, 0.0)
         return self.row_losses(violations).mean()

@@ -30,7 +30,7 @@ class Classifier(Protocol):
 @dataclass(frozen=True)
 class ViewedSoftmax:
     view: View
-    softmax: "Softmax"
+    softmax: Softmax
 
     def logits(self, features: Floats) -> Floats:
         return self.softmax.logits(self.view(features))
@@ -65,7 +65,7 @@ class Synthesizing(GenerativeEmbedder):
     def memory(self, size: Size) -> int:
         return 3 * size.feature_bytes
 
-    def class_vectors(self, train: TrainingSet) -> "Tensor":
+    def class_vectors(self, train: TrainingSet) -> Tensor:
         """The scaled vectors of the seen classes, then of the unseen ones."""
         from gzsl_methods.neural.training import tensor
 

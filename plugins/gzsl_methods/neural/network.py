@@ -30,20 +30,20 @@ class OnNetwork(Embedder):
     uses_device = True
 
     @abstractmethod
-    def build(self, train: TrainingSet, semantics: "Tensor") -> "nn.Module":
+    def build(self, train: TrainingSet, semantics: Tensor) -> nn.Module:
         """The untrained network. `semantics` holds the training classes' scaled vectors."""
 
     @abstractmethod
-    def compatibility(self, rows: "Tensor", vectors: "Tensor") -> "Tensor":
+    def compatibility(self, rows: Tensor, vectors: Tensor) -> Tensor:
         """Rows × classes, from `self.network_`."""
 
     @abstractmethod
-    def loss(self, rows: "Tensor", labels: "Tensor", semantics: "Tensor") -> "Tensor": ...
+    def loss(self, rows: Tensor, labels: Tensor, semantics: Tensor) -> Tensor: ...
 
     def memory(self, size: Size) -> int:
         return 2 * size.transformed_bytes
 
-    def optimiser(self) -> "torch.optim.Optimizer":
+    def optimiser(self) -> torch.optim.Optimizer:
         from gzsl_methods.neural.training import adam
 
         return adam(self.network_.parameters(), self.rate, weight_decay=self.decay)

@@ -26,7 +26,7 @@ def has_fast_path() -> bool:
     bias = left.sum(dim=1)
     try:
         return torch.equal(_by_onednn(left, right.T, bias), left @ right.T + bias)
-    except (AttributeError, RuntimeError, TypeError):
+    except AttributeError, RuntimeError, TypeError:
         return False
 
 

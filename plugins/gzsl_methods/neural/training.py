@@ -123,7 +123,7 @@ class _Checkpoints:
         for name in (f"finished-{epochs}.pt", "latest.pt"):
             try:
                 saved = torch.load(self._folder / name, map_location="cpu", weights_only=True)
-            except (OSError, RuntimeError, EOFError, UnpicklingError):
+            except OSError, RuntimeError, EOFError, UnpicklingError:
                 continue
             if saved["epoch"] <= epochs:
                 for key, values in saved["state"].items():

@@ -83,7 +83,7 @@ class Cosmo(Segmenter):
             if is_seen.all() or not is_seen.any():
                 return np.zeros(2 * _TOP + 1)
             # The authors fit a two-class multinomial model at C = 1, which is this one.
-            gate = LogisticRegression(C=2, solver="newton-cholesky").fit(cues, is_seen)
+            gate = LogisticRegression(alpha=0.5, solver="newton-cholesky").fit(cues, is_seen)
             return np.append(gate.coef_, gate.intercept_)
 
         key = ("gate", self.temperature, *lessons)

@@ -82,7 +82,7 @@ class KolmogorovSmirnov(Segmenter):
             suspects &= (test.log_levels(compared, suspects) < limit)[classes]
         return decide(evidence, evidence.batch.novelty, trusted & ~suspects, ~accepted)
 
-    def _test(self, evidence: Evidence) -> "TwoSampleTest":
+    def _test(self, evidence: Evidence) -> TwoSampleTest:
         batch, reference = evidence.batch, evidence.reference
         sample = reference.confidence[:, 0], reference.classes[:, 0]
         if self.against == "class":

@@ -115,7 +115,7 @@ class OnSvm(Scorer):
 
         def scored(decisions: Floats, rows: Ints) -> SeenScores:
             blocks = (row_blocks(array, train.n_classes) for array in (decisions, rows))
-            return SeenScores.concatenate(list(map(score, *blocks)))
+            return SeenScores.concatenate(list(map(score, *blocks, strict=True)))
 
         scores = scored(self.held_out_, self.held_rows_)
         _, here, there = np.intersect1d(self.held_rows_, self.ninth_rows_, return_indices=True)

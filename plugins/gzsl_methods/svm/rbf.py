@@ -8,7 +8,6 @@ is the full problem's solution.
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from typing import TypeVar
 
 import numpy as np
 
@@ -26,10 +25,8 @@ _MAX_LEAP_ROWS = 950
 _CACHE_MB = 600
 _ROUNDS_WITH_PRUNING = 6
 
-T = TypeVar("T")
 
-
-def for_each_class(solve: Callable[[int], T], n_classes: int) -> list[T]:
+def for_each_class[T](solve: Callable[[int], T], n_classes: int) -> list[T]:
     """On as many threads as BLAS uses, since libsvm releases the interpreter lock."""
     from threadpoolctl import threadpool_info, threadpool_limits
 
@@ -124,7 +121,7 @@ def _libsvm(gram: Floats, signs: Ints, cost: float, tolerance: float) -> tuple[I
         support, _, _, dual, intercept, *_ = fitted
         # libsvm's positive side is the lower label.
         return support, -dual[0], -float(intercept[0])
-    except (AttributeError, TypeError, ValueError):
+    except AttributeError, TypeError, ValueError:
         machine = svm.SVC(kernel="precomputed", **options).fit(gram, targets)
         return machine.support_, machine.dual_coef_[0], float(machine.intercept_[0])
 
