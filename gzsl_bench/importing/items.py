@@ -42,6 +42,7 @@ def list_items(
         raise UsageError(f"{source} is a folder, which has no columns")
     read = _images if source.is_dir() else _texts
     inputs, facts = zip(*(read(reader, path) for path in (source, test) if path), strict=True)
+    reader.require_all_found()
     labels, splits, groups = combined(facts[:1], facts[1:])
     every = [item for listed in inputs for item in listed]
     return Items(every, labels, splits, source.is_dir(), groups, reader.reading())

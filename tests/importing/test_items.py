@@ -27,6 +27,15 @@ def test_split_folders_are_splits(layout):
     assert sorted(zip(items.splits, items.labels, strict=True)) == sorted(pairs)
 
 
+def test_a_misspelt_column_to_ignore_is_refused():
+    pd.DataFrame({"text": TEXTS, "label": LABELS, "user_id": [1, 2] * 6}).to_csv(
+        "a.csv", index=False
+    )
+    assert list_items(Path("a.csv"), ignore="user_id").groups is None
+    with pytest.raises(GzslError, match="usr_id"):
+        list_items(Path("a.csv"), ignore="usr_id")
+
+
 def test_a_class_may_be_called_train():
     items = list_items(folders("bus", "car", "train"))
     assert (items.labels, items.splits) == (["bus", "car", "train"], None)
