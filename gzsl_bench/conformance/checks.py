@@ -165,14 +165,21 @@ def _settings(probe: Probe, outputs: Outputs) -> Iterator[str]:
                 raise
             return True
 
+    def beside(name: str, value: object) -> Iterator[tuple[Settings, Outputs]]:
+        base = part.base_settings | {name: value}
+        with suppress(GzslError):
+            yield base, Probe(part, base).outputs()
+
+    # Most settings show their effect in one epoch, which spares a whole training for each.
+    brief = [*beside("epochs", 1)] if isinstance(part.base_settings.get("epochs"), int) else []
+
     def contexts(name: str) -> Iterator[tuple[Settings, Outputs]]:
         """A setting may matter only beside some value of another."""
+        yield from brief
         yield part.base_settings, outputs
         for other, values in options.items():
             for value in values[:3] if other != name else ():
-                base = part.base_settings | {other: value}
-                with suppress(GzslError):
-                    yield base, Probe(part, base).outputs()
+                yield from beside(other, value)
 
     idle = [
         name
