@@ -1,6 +1,6 @@
 """Every page and file of a leaderboard, as a function of its suite and records."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import get_args
 
@@ -97,6 +97,10 @@ def _shelf(group: Group, groups: Sequence[Group]) -> Group:
     return next(other for other in groups if all(map(other.holds, group.datasets)))
 
 
+def _caveats(groups: Iterable[Group]) -> list[str]:
+    return list(dict.fromkeys(group.caveat for group in groups if group.caveat))
+
+
 def _overall_page(
     group: Group, shelf: Group, is_main: bool, counted: Mapping[str, Board]
 ) -> Iterator[Page]:
@@ -112,7 +116,7 @@ def _overall_page(
     task, title = ranking.task, group.title or group.name or "Overall"
     mean = f"the mean {OBJECTIVES[task]} of {len(averaged)} datasets"
     name = f"overall-{task}" if is_main else f"overall-{safe_name(group.name)}-{task}"
-    caveats = list(dict.fromkeys(filter(None, (shelf.caveat, group.caveat))))
+    caveats = _caveats([shelf, group])
     notes = [*caveats, group.about] if group.about else caveats
     sheet = overall_sheet(name, f"{title}, {task}: {mean}", ranking, notes)
     label = "overall" if group is shelf else group.name
@@ -122,7 +126,7 @@ def _overall_page(
 
 def _board_page(label: str, board: Board, shelf: str, is_current: bool, layout: Layout) -> Page:
     record, ranking = board.record, Ranking({label: board})
-    caveats = [g.caveat for g in layout.suite.groups if g.caveat and g.holds(record.dataset)]
+    caveats = _caveats(group for group in layout.suite.groups if group.holds(record.dataset))
     if not is_current:
         caveats.append(_NOT_COUNTED)
     about = [*caveats, layout.dataset(record).about, *record.notes]

@@ -87,6 +87,8 @@ def test_the_first_screen_says_who_leads_and_by_how_much(visit, records):
     low = float(re.search(r"interval is \+([\d.]+)", leader).group(1))
     assert low == pytest.approx(gap.intervals["rows"][0], abs=0.011)
     assert "Transductive" in transductive
+    assert "no rival" in transductive
+    assert page.locator(".row .score").first.inner_text() in leader
     assert "ESZSL" in page.locator("#picture .name").all_text_contents()
     assert page.locator("#picture").bounding_box()["y"] < 300
 

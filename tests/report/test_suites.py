@@ -86,6 +86,10 @@ def test_each_group_has_its_own_mean():
         name = "last"
         datasets = ["b", "c"]
         caveat = "Mind these."
+        [[groups]]
+        name = "alone"
+        datasets = ["b"]
+        caveat = "Mind these."
         [[runs]]
         embedder = "dm"
         [[runs]]
@@ -108,6 +112,7 @@ def test_each_group_has_its_own_mean():
         )
     marked = [n for n in ("a", "b", "overall", "overall-last") if site_page(f"{n}-gzsl")["caveats"]]
     assert marked == ["b", "overall-last"]
+    assert site_page("b-gzsl")["caveats"] == ["Mind these."]
 
 
 def test_without_groups_a_dataset_can_stay_out_of_the_mean():

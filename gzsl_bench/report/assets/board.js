@@ -15,12 +15,13 @@ function leaderCard(page, [leading, next, gap]) {
   const isTransductive = leader.section === "transductive";
   const which = leader.marks.includes("ours") ? "the best that is not ours" : "the runner-up";
   return html("div", { class: isTransductive ? "card second" : "card" },
-    html("h2", { title: SECTIONS[leader.section] }, isTransductive ? "Transductive leader: sees all test examples at once" : "Leader"),
+    html("h2", { title: SECTIONS[leader.section] }, isTransductive ? "Transductive leader" : "Leader"),
     html("div", { class: "leader" },
       html("span", {}, name(leader), " ", leader.marks.filter((text) => text in KINDS).map(mark)),
-      html("span", {}, html("small", {}, `${page.boards ? "mean " : ""}${page.objective} `), leader.score.toFixed(2))),
-    rival && html("p", {}, html("b", {}, `${signed(gap.value)} over `, name(rival)), `, ${which}. `,
-      `Its paired 95% interval is ${interval(gap.value, gap.rows)}: ${judgement(gap)}.`));
+      html("span", {}, html("small", {}, `${page.boards ? "mean " : ""}${page.objective} `), scoreText(page, leader))),
+    html("p", {}, isTransductive && "It sees all the test examples at once. ",
+      rival ? [html("b", {}, `${signed(gap.value)} over `, name(rival)), `, ${which}. `,
+        `Its paired 95% interval is ${interval(gap.value, gap.rows)}: ${judgement(gap)}.`] : "It has no rival of its kind here."));
 }
 
 function dataFacts(page) {
@@ -67,8 +68,6 @@ function drawBoard(page) {
     html("div", { class: page.rows ? "holder" : "holder plain" }, html("table", { id: "board" })),
     page.figures.map(([src, caption]) =>
       html("figure", { class: "drawn" }, html("img", { src, alt: caption }), html("figcaption", {}, caption))));
-  const chip = document.querySelector(".shelves [aria-current]");
-  chip.parentElement.scrollLeft = chip.offsetLeft - innerWidth / 2;
   drawTable();
   drawPicture();
 }

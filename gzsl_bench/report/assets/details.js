@@ -43,7 +43,7 @@ function detailsOf(page, row) {
   const figure = (name) => row.cells[page.header.indexOf(name)]?.[0];
   const facts = [
     row.score !== null && html("p", {},
-      `${row.score.toFixed(2)}, give or take ${figure("CI rows")} on other test rows and ${figure("CI classes")} on other classes (95%). `,
+      `${scoreText(page, row)}, give or take ${figure("CI rows")} on other test rows and ${figure("CI classes")} on other classes (95%). `,
       row.behind && `Against the leader: ${signed(-row.behind.value)}, or ${interval(-row.behind.value, row.behind.rows)} over rows `
         + `and ${interval(-row.behind.value, row.behind.classes)} over classes.`),
     row.bar && html("p", {}, `It is not ranked here: ${row.bar}.`),
@@ -52,7 +52,7 @@ function detailsOf(page, row) {
   const perDataset = () => [
     html("h3", {}, "On each dataset"),
     html("ul", { class: "datasets" }, entries.map(([board, entry]) => html("li", {},
-      link(address(board.id, { open: entry.key }), board.label), ` ${entry.score.toFixed(2)}, rank ${entry.cells[0][0]}`))),
+      link(address(board.id, { open: entry.key }), board.label), ` ${scoreText(board, entry)}, rank ${entry.cells[0][0]}`))),
   ];
   const settings = () => [
     html("h3", {}, "Settings chosen on validation"),

@@ -73,7 +73,7 @@ function timeChart(page, rows, width) {
         class: view.ticked.includes(row.key) ? "point ticked" : "point", fill: KINDS[kindOf(row)],
         onclick: () => toggleTick(row),
       };
-      const title = svg("title", {}, `${row.name}: ${row.score.toFixed(2)} in ${time(row)} s. Click to compare.`);
+      const title = svg("title", {}, `${row.name}: ${scoreText(page, row)} in ${time(row)} s. Click to compare.`);
       return row.section === "transductive"
         ? svg("path", { ...common, d: `M${cx} ${cy - 7} l7 7 l-7 7 l-7 -7 z` }, title)
         : svg("circle", { ...common, cx, cy, r: 5 }, title);

@@ -13,7 +13,7 @@ function rowsOf(page) {
       row.marks = [
         methods.some((method) => method.ours) && "ours", methods.some((method) => method.entry) && "entry",
         row.behind?.tie, row.usesUnseen && "trains on unseen descriptions",
-        page.task === "open-set" && methods.some((method) => method.kind === "embedder") && "uses descriptions",
+        page.task === "open-set" && !row.usesUnseen && methods.some((method) => method.kind === "embedder") && "uses descriptions",
       ].filter(Boolean);
     }
     const texts = [section, ...cells.filter((cell) => typeof cell === "string"), ...row.marks];
@@ -47,11 +47,12 @@ function sorted(rows) {
 }
 
 const scoreColumn = (page) => page.header.indexOf(page.boards ? "mean" : page.objective ?? "H");
+const scoreText = (page, row) => row.cells[scoreColumn(page)][0];
 
 // On a board, the score that ranks and the gap to the leader come right after the name.
 function columnsOf(page) {
   const all = page.header.map((_, n) => n);
-  if (!page.rows) return all;
+  if (!page.rows) return all.filter((n) => rowsOf(page).some((row) => row.cells[n]));
   const first = [page.header.indexOf("pipeline"), scoreColumn(page), page.header.indexOf("behind")];
   return [...first, ...all.filter((n) => !first.includes(n) && !IN_THE_NAME_OR_DETAILS.includes(page.header[n]))];
 }

@@ -58,7 +58,7 @@ const MARKS = {
   tied: "Its gap to the leader is within chance: the paired interval over test rows includes zero.",
   "tied over classes": "It is behind on these classes, but other classes could close the gap.",
   "uses descriptions": "It has an embedder, which finds novel rows with the help of the unseen classes' descriptions. Most scorers have no such help.",
-  "trains on unseen descriptions": "It reads the unseen classes' descriptions while it trains, though never their rows.",
+  "trains on unseen descriptions": "It uses the unseen classes' descriptions, and already while it trains. It never gets their rows.",
 };
 const mark = (name) => tag(name.replaceAll(" ", "-"), name, MARKS[name]);
 
