@@ -10,7 +10,7 @@ from torch.nn import functional
 from gzsl_bench.api import TrainingSet
 from gzsl_methods.embedders.fclswgan import FClsWgan
 from gzsl_methods.neural.adversarial import BETAS
-from gzsl_methods.neural.training import adam, descend
+from gzsl_methods.neural.optimisers import Adam
 
 
 class FastGan:
@@ -26,14 +26,14 @@ class FastGan:
         self.frozen = 0.1 * torch.randn(classes, width), torch.randn(classes)
         train.shared(("frozen softmax", self.method.frozen_epochs), lambda: self.frozen)
         self.critic_optimiser, self.generator_optimiser = (
-            adam(network.parameters(), 1e-4, betas=BETAS)
+            Adam(network.parameters(), 1e-4, betas=BETAS)
             for network in (self.game.critic, self.game.generator)
         )
 
     def iterate(self, rows, labels, semantics):
         game = replace(self.game, rows=rows, labels=labels, semantics=semantics)
         batch = self.method.train_critic(game, self.critic_optimiser)
-        descend(self.generator_optimiser, self.method.generator_loss(game, batch))
+        self.generator_optimiser.descend(self.method.generator_loss(game, batch))
 
 
 def fast_gan(width, semantic, hidden, classes, batch=64):

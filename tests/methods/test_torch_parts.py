@@ -1,10 +1,13 @@
-"""Our hand-written gradients against autograd's."""
+"""Our hand-written gradients and optimisers against torch's own."""
+
+from copy import deepcopy
 
 import pytest
 import torch
 
 from gzsl_methods.neural.excess import weighted_excess
 from gzsl_methods.neural.game import Minibatch
+from gzsl_methods.neural.optimisers import Adam, Sgd
 from gzsl_methods.neural.products import linear
 from tests.plain_gan import PlainGan, fast_gan
 
@@ -56,3 +59,34 @@ def test_gan_gradients_equal_autograds(width, hidden):
     pairs = zip(fast.game.generator.parameters(), plain.generator.parameters(), strict=True)
     for left, right in pairs:
         torch.testing.assert_close(left.grad, right.grad, atol=1e-7, rtol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs"),
+    [
+        (
+            lambda learnt: Adam(learnt, 0.1, 0.01, (0.5, 0.9)),
+            lambda learnt: torch.optim.Adam(learnt, 0.1, (0.5, 0.9), weight_decay=0.01),
+        ),
+        (
+            lambda learnt: Sgd(learnt, 0.1, 0.01),
+            lambda learnt: torch.optim.SGD(learnt, 0.1, 0.9, weight_decay=0.01),
+        ),
+    ],
+)
+def test_an_optimiser_steps_as_torchs_does_and_resumes_from_its_state(ours, theirs):
+    torch.manual_seed(0)
+    network = torch.nn.Sequential(torch.nn.Linear(5, 9), torch.nn.Linear(9, 3))
+    plain, rows = deepcopy(network), torch.randn(20, 5)
+    optimiser, expected = ours(network.parameters()), theirs(plain.parameters())
+    for step in range(12):
+        state, optimiser = optimiser.state_dict(), ours(network.parameters())
+        optimiser.load_state_dict(state)
+        optimiser.rate = expected.param_groups[0]["lr"] = 0.1 / (1 + step)
+        # In every other step, the second layer has no gradient.
+        used = slice(1 + step % 2)
+        optimiser.descend(network[used](rows).square().mean())
+        expected.zero_grad()
+        plain[used](rows).square().mean().backward()
+        expected.step()
+    torch.testing.assert_close(network.state_dict(), plain.state_dict())

@@ -121,6 +121,7 @@ class CadaVae(Synthesizing):
         from torch import nn
 
         from gzsl_methods.neural import training
+        from gzsl_methods.neural.optimisers import Adam
 
         parts = nn.ModuleDict()
         for side, width in (("row", rows.shape[1]), ("vector", semantics.shape[1])):
@@ -130,17 +131,17 @@ class CadaVae(Synthesizing):
             if isinstance(layer, nn.Linear):
                 nn.init.xavier_uniform_(layer.weight, gain=0.5)
                 nn.init.zeros_(layer.bias)
-        optimiser = training.adam(parts.to(train.device).parameters(), self.rate)
+        optimiser = Adam(parts.to(train.device).parameters(), self.rate)
         labels = training.tensor(train.labels, train.device)
         steps = int(np.clip(len(rows) / self.batch, *_STEPS_PER_EPOCH))
 
         def run_epoch(epoch: int) -> None:
             done = (epoch + 0.5) / self.epochs
-            optimiser.param_groups[0]["lr"] = self.rate * min(2 * (1 - done), 1)
+            optimiser.rate = self.rate * min(2 * (1 - done), 1)
             weights = [float(np.interp(done, ramp[:2], (0, ramp[2]))) for ramp in _RAMPS]
             for chosen in training.batches(rows, -(-len(rows) // steps)):
                 loss = _loss(parts, rows[chosen], semantics[labels[chosen]], *weights)
-                training.descend(optimiser, loss)
+                optimiser.descend(loss)
 
         settings = training.settings_of(self, but=self.classifier_settings)
         state: training.State = {"parts": parts, "optimiser": optimiser}

@@ -23,10 +23,10 @@ from gzsl_methods.neural.generative import Classifier
 
 if TYPE_CHECKING:
     from torch import Tensor, nn
-    from torch.optim import Optimizer
 
     from gzsl_methods.neural.game import Game, Minibatch
     from gzsl_methods.neural.gan import Generator
+    from gzsl_methods.neural.optimisers import Optimiser
 
 _SHARPNESS = 10.0
 """Gives the nearest neighbour's scores about the scale of a softmax's logits."""
@@ -90,10 +90,9 @@ class Gdan(SoftmaxGan):
 
         return Discriminator(centre, semantic, self.hidden)
 
-    def train_critic(self, game: Game, optimiser: Optimizer) -> Minibatch:
+    def train_critic(self, game: Game, optimiser: Optimiser) -> Minibatch:
         import torch
 
-        from gzsl_methods.neural.training import descend
         from gzsl_methods.neural.vae import Gaussian
 
         n_classes = len(game.semantics)
@@ -109,7 +108,7 @@ class Gdan(SoftmaxGan):
             real, mismatched, dual = game.critic(batch.rows, vectors)
             fake = game.critic(rebuilt, batch.vectors)
             errors = (real - 1) ** 2 + fake**2 + mismatched**2 + self.dual_loss * dual**2
-            descend(optimiser, errors.mean())
+            optimiser.descend(errors.mean())
         return batch
 
     def generator_loss(self, game: Game, batch: Minibatch) -> Tensor:

@@ -66,9 +66,10 @@ class Zla(OnGan):
         from torch.nn.functional import cross_entropy, normalize
 
         from gzsl_methods.neural.gan import two_layers
+        from gzsl_methods.neural.optimisers import Adam
         from gzsl_methods.neural.products import linear
         from gzsl_methods.neural.softmax import Softmax
-        from gzsl_methods.neural.training import adam, as_array, descend, tensor
+        from gzsl_methods.neural.training import as_array, tensor
 
         scaler = fitted_scaler(train, "l2")
         features, classes = self.with_real_rows(train, made)
@@ -78,13 +79,13 @@ class Zla(OnGan):
         )
         vectors = self.class_vectors(train)
         network = two_layers(vectors.shape[1], _HIDDEN, rows.shape[1]).to(train.device)
-        optimiser = adam(network.parameters(), _RATE, betas=BETAS, weight_decay=_DECAY)
+        optimiser = Adam(network.parameters(), _RATE, _DECAY, BETAS)
         for step in range(self.prototype_steps):
-            optimiser.param_groups[0]["lr"] = _RATE * (1 - step / self.prototype_steps)
+            optimiser.rate = _RATE * (1 - step / self.prototype_steps)
             chosen = torch.randperm(len(rows), device=rows.device)[:_BATCH]
             prototypes = normalize(network(vectors)) / self.temperature
             logits = linear(rows.index_select(0, chosen), prototypes, adjustment)
-            descend(optimiser, cross_entropy(logits, labels[chosen]))
+            optimiser.descend(cross_entropy(logits, labels[chosen]))
         weights = as_array(normalize(network(vectors)) / self.temperature)
         return ViewedSoftmax(scaler, Softmax(weights, np.zeros(len(weights), np.float32)))
 

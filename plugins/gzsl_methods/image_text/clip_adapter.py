@@ -81,6 +81,8 @@ class _Training:
     def __init__(self, method: ClipAdapter, train: TrainingSet) -> None:
         import torch
 
+        from gzsl_methods.neural.optimisers import Adam
+
         self.rows, self.labels, self.ratio = unit_features(train), train.labels, method.ratio
         vectors = method.sharpness / cosine_spread(train) * unit_rows(train.semantics)
         self.vectors = torch.tensor(vectors.T, dtype=torch.float32)
@@ -89,7 +91,7 @@ class _Training:
         # As torch starts a linear layer.
         starts = [self.rng.uniform(-1, 1, s) / np.sqrt(s[0]) for s in (shape, shape[::-1])]
         self.layers = [torch.tensor(s, dtype=torch.float32, requires_grad=True) for s in starts]
-        self.optimiser = torch.optim.Adam(self.layers, method.rate, fused=True)
+        self.optimiser = Adam(self.layers, method.rate)
 
     def layers_after(self, epochs: int) -> list[Floats]:
         import torch
@@ -100,8 +102,6 @@ class _Training:
         for batch in (part for order in orders for part in np.array_split(order, n_batches)):
             adapted = _adapted(torch.from_numpy(self.rows[batch]), self.layers, self.ratio)
             logits = normalize(adapted) @ self.vectors
-            self.optimiser.zero_grad()
-            torch.autograd.backward(cross_entropy(logits, torch.from_numpy(self.labels[batch])))
-            self.optimiser.step()
+            self.optimiser.descend(cross_entropy(logits, torch.from_numpy(self.labels[batch])))
         self.epochs = epochs
         return [layer.detach().numpy().copy() for layer in self.layers]

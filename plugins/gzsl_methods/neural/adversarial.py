@@ -22,10 +22,10 @@ from gzsl_methods.neural.generative import (
 
 if TYPE_CHECKING:
     from torch import Tensor, nn
-    from torch.optim import Optimizer
 
     from gzsl_methods.neural.game import Game, Minibatch
     from gzsl_methods.neural.gan import Generator
+    from gzsl_methods.neural.optimisers import Optimiser
 
 BETAS = (0.5, 0.999)
 _GENERATOR_SLOWING = 0.2
@@ -80,7 +80,7 @@ class OnGan(Synthesizing):
         critic.centre.data.copy_(centre)
         return critic
 
-    def train_critic(self, game: Game, optimiser: Optimizer) -> Minibatch:
+    def train_critic(self, game: Game, optimiser: Optimiser) -> Minibatch:
         """Returns the last batch, which the generator's step reuses."""
         import torch
 
@@ -111,19 +111,20 @@ class OnGan(Synthesizing):
         return Game(train, rows, labels, semantics, generator, critic, partners)
 
     def train_generator(self, game: Game) -> Generator:
-        from gzsl_methods.neural.training import State, adam, descend, run_epochs, settings_of
+        from gzsl_methods.neural.optimisers import Adam
+        from gzsl_methods.neural.training import State, run_epochs, settings_of
 
         generator, average = game.generator, deepcopy(game.generator)
         pairs = list(zip(average.parameters(), generator.parameters(), strict=True))
         rate = _GENERATOR_SLOWING * self.rate if self.stabilised else self.rate
-        optimiser = adam([*generator.parameters(), *game.partners.parameters()], rate, betas=BETAS)
-        critic_optimiser = adam(game.critic.parameters(), self.rate, betas=BETAS)
+        optimiser = Adam([*generator.parameters(), *game.partners.parameters()], rate, betas=BETAS)
+        critic_optimiser = Adam(game.critic.parameters(), self.rate, betas=BETAS)
         steps = max(-(-len(game.rows) // self.batch), _MIN_STEPS_PER_EPOCH)
 
         def run_epoch(_: int) -> None:
             for _ in range(min(steps, self.max_epoch_steps)):
                 batch = self.train_critic(game, critic_optimiser)
-                descend(optimiser, self.generator_loss(game, batch))
+                optimiser.descend(self.generator_loss(game, batch))
                 if self.stabilised:
                     for mean, now in pairs:
                         mean.data.lerp_(now.data, _AVERAGING)

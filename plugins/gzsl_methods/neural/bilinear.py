@@ -8,8 +8,9 @@ from gzsl_bench.api import Count, Positive, TrainingSet
 from gzsl_methods.neural.network import OnNetwork
 
 if TYPE_CHECKING:
-    import torch
     from torch import Tensor, nn
+
+    from gzsl_methods.neural.optimisers import Optimiser
 
 
 @dataclass
@@ -43,11 +44,10 @@ class Bilinear(OnNetwork):
         nn.init.normal_(layer.weight, std=1e-3)
         return layer
 
-    def optimiser(self) -> torch.optim.Optimizer:
-        import torch
+    def optimiser(self) -> Optimiser:
+        from gzsl_methods.neural.optimisers import Sgd
 
-        parameters = self.network_.parameters()
-        return torch.optim.SGD(parameters, self.rate, 0.9, weight_decay=self.decay, fused=True)
+        return Sgd(self.network_.parameters(), self.rate, self.decay)
 
     def compatibility(self, rows: Tensor, vectors: Tensor) -> Tensor:
         images = self.network_(rows).view(len(rows), self.n_maps, -1)

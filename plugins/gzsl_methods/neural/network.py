@@ -11,8 +11,9 @@ from gzsl_methods.common.geometry import row_blocks
 from gzsl_methods.common.scaling import Scaling, class_vector_scaler, scaled_features
 
 if TYPE_CHECKING:
-    import torch
     from torch import Tensor, nn
+
+    from gzsl_methods.neural.optimisers import Optimiser
 
 _SMALL_ROWS, _MIN_STEPS_PER_EPOCH = 3072, 12
 """Batches shrink on a small dataset, so that it gets enough steps."""
@@ -43,10 +44,10 @@ class OnNetwork(Embedder):
     def memory(self, size: Size) -> int:
         return 2 * size.transformed_bytes
 
-    def optimiser(self) -> torch.optim.Optimizer:
-        from gzsl_methods.neural.training import adam
+    def optimiser(self) -> Optimiser:
+        from gzsl_methods.neural.optimisers import Adam
 
-        return adam(self.network_.parameters(), self.rate, weight_decay=self.decay)
+        return Adam(self.network_.parameters(), self.rate, self.decay)
 
     def rate_at(self, epoch: int) -> float:
         """It may not depend on `epochs`: a longer fit resumes from a shorter one."""
@@ -74,10 +75,10 @@ class OnNetwork(Embedder):
             batch = max(min(batch, len(rows) // _MIN_STEPS_PER_EPOCH), 1)
 
         def run_epoch(epoch: int) -> None:
-            optimiser.param_groups[0]["lr"] = self.rate_at(epoch)
+            optimiser.rate = self.rate_at(epoch)
             for chosen in training.batches(rows, batch):
                 loss = self.loss(rows.index_select(0, chosen), labels[chosen], semantics)
-                training.descend(optimiser, loss)
+                optimiser.descend(loss)
 
         state: training.State = {"network": self.network_, "optimiser": optimiser}
         settings = training.settings_of(self, but=["epochs"])

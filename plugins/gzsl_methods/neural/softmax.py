@@ -7,8 +7,9 @@ import torch
 
 from gzsl_bench.api import Floats, Ints
 from gzsl_methods.common.geometry import squared_norms
+from gzsl_methods.neural.optimisers import Adam
 from gzsl_methods.neural.products import product
-from gzsl_methods.neural.training import adam, as_array, batches, seeded, tensor
+from gzsl_methods.neural.training import as_array, batches, seeded, tensor
 
 
 @dataclass(frozen=True)
@@ -45,35 +46,34 @@ def fit_softmax(
     importance = None
     if class_weights is not None:
         shares = tensor(class_weights / class_weights.sum(), device)
-        importance = (len(rows) * shares / counts)[targets]
+        importance = (len(rows) * shares / counts)[targets, None]
     weights = rows.new_zeros(len(counts), rows.shape[1])
     bias = rows.new_zeros(len(counts))
     if start is not None:
         weights += tensor(start, device)
-    optimiser = adam([weights], rate, betas=(momentum, 0.999), weight_decay=decay)
+    optimisers = [Adam([weights], rate, decay, (momentum, 0.999))]
     if start is None:
-        optimiser.add_param_group({"params": [bias], "weight_decay": 0.0})
+        optimisers.append(Adam([bias], rate, 0.0, (momentum, 0.999)))
     with seeded(seed):
         for epoch in range(epochs):
-            for group in optimiser.param_groups:
-                group["lr"] = rate * (1 - anneal * epoch / epochs)
             for chosen in batches(rows, batch):
-                inputs = rows.index_select(0, chosen)
-                error = logit_gradient(product(inputs, weights.T, bias), targets[chosen])
+                inputs, own = rows.index_select(0, chosen), targets.index_select(0, chosen)
+                error = _logit_gradient(product(inputs, weights.T, bias), own)
                 if importance is not None:
-                    error *= importance[chosen, None]
-                weights.grad = product(error.T, inputs)
-                bias.grad = error.sum(0)
-                optimiser.step()
+                    error *= importance.index_select(0, chosen)
+                weights.grad, bias.grad = product(error.T, inputs), error.sum(0)
+                for optimiser in optimisers:
+                    optimiser.rate = rate * (1 - anneal * epoch / epochs)
+                    optimiser.step()
     return Softmax(as_array(weights), as_array(bias))
 
 
-def logit_gradient(logits: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
+def _logit_gradient(logits: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
     """The gradient of the mean cross-entropy with respect to the logits."""
     # The floor keeps probabilities out of the denormal range, where arithmetic is very slow.
     error = logits.softmax(1).clamp_min_(1e-12)
-    error[torch.arange(len(targets), device=targets.device), targets] -= 1
-    return error.div_(len(targets))
+    error.scatter_(1, targets.unsqueeze(1), -1.0, reduce="add")
+    return error.div_(targets.numel())
 
 
 def fit_balanced_softmax(

@@ -15,10 +15,11 @@ import torch
 from torch import Tensor, nn
 
 from gzsl_bench.api import Floats, TrainingSet
+from gzsl_methods.neural.optimisers import Optimiser
 from gzsl_methods.neural.products import Linear
 
 CHECKPOINT_SECONDS = 30.0
-State = Mapping[str, nn.Module | torch.optim.Optimizer]
+State = Mapping[str, nn.Module | Optimiser]
 
 
 def tensor(array: np.ndarray, device: str | torch.device) -> Tensor:
@@ -45,16 +46,6 @@ def mlp(*widths: int, bias: bool = True) -> nn.Sequential:
     for number in range(len(widths) - 1):
         layers += [Linear(widths[number], widths[number + 1], bias=bias), nn.ReLU()]
     return nn.Sequential(*layers[:-1])
-
-
-def adam(parameters: Iterable[Tensor], rate: float, **options: Any) -> torch.optim.Adam:
-    return torch.optim.Adam(parameters, lr=rate, fused=True, **options)
-
-
-def descend(optimiser: torch.optim.Optimizer, loss: Tensor) -> None:
-    optimiser.zero_grad()
-    loss.backward()
-    optimiser.step()
 
 
 def batches(rows: Tensor, size: int) -> tuple[Tensor, ...]:

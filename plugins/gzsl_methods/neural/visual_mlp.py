@@ -61,7 +61,8 @@ class VisualMlp(Embedder):
     def fit(self, train: TrainingSet) -> Self:
         from torch import nn
 
-        from gzsl_methods.neural.training import adam, descend, mlp, seeded, tensor
+        from gzsl_methods.neural.optimisers import Adam
+        from gzsl_methods.neural.training import mlp, seeded, tensor
 
         self.scaler_ = fitted_scaler(train, self.scaling)
         self.vector_scaler_ = class_vector_scaler(train, self.semantic_scaling)
@@ -87,11 +88,11 @@ class VisualMlp(Embedder):
                 network.get_parameter("2.bias").data.copy_(goals[0].mean(dim=0))
             network.append(nn.ReLU())
         self.network_ = network.to(train.device)
-        optimiser = adam(self.network_.parameters(), self.rate, weight_decay=self.decay)
+        optimiser = Adam(self.network_.parameters(), self.rate, self.decay)
         for step in range(self.steps):
-            optimiser.param_groups[0]["lr"] = self.rate * (1 - step / self.steps)
+            optimiser.rate = self.rate * (1 - step / self.steps)
             errors = self.network_(vectors) - goals[step * len(goals) // self.steps]
-            descend(optimiser, errors.square().sum(dim=1) @ shares)
+            optimiser.descend(errors.square().sum(dim=1) @ shares)
         return self
 
     def score(self, features: Floats, semantics: Floats) -> Floats:
