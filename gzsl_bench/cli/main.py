@@ -1,5 +1,7 @@
 """The `gzsl-bench` command."""
 
+import atexit
+import gc
 import json
 import sys
 from typing import Any
@@ -56,6 +58,8 @@ def cli(context: click.Context, /, **given: Any) -> None:
 
 
 def main() -> None:
+    # At exit, Python would search all of torch's and scikit-learn's objects for garbage.
+    atexit.register(gc.freeze)
     try:
         cli()
     except (GzslError, OSError, MemoryError) as error:
