@@ -44,7 +44,8 @@ def test_direct_mapping_is_ridge_regression(train):
     means = class_means(train.features, train.labels).astype(float)
     peer = Ridge(0.1 * np.square(means).sum(axis=1).mean(), fit_intercept=False)
     peer.fit(means, train.semantics - train.semantics.mean(axis=0))
-    np.testing.assert_allclose(DirectMapping("none").fit(train).weights_, peer.coef_.T, atol=1e-6)
+    weights = np.dot(*DirectMapping("none").fit(train).factors_)
+    np.testing.assert_allclose(weights, peer.coef_.T, atol=1e-6)
 
 
 def test_direct_mapping_as_printed_minimises_equation_nine(train):
@@ -55,10 +56,11 @@ def test_direct_mapping_as_printed_minimises_equation_nine(train):
         errors = means @ weights.reshape(means.shape[1], -1) - train.semantics
         return np.linalg.norm(errors, axis=1).sum() + penalty * np.linalg.norm(weights)
 
-    squared = DirectMapping("none", ridge=1.5).fit(train).weights_.astype(float)
+    squared = np.dot(*DirectMapping("none", ridge=1.5).fit(train).factors_).astype(float)
     ours = DirectMapping("none", ridge=1.5, as_printed=True).fit(train)
-    assert loss(ours.weights_) <= minimize(loss, squared.ravel(), method="L-BFGS-B").fun * 1.001
-    assert loss(ours.weights_) < 0.99 * loss(squared)
+    reached = loss(np.dot(*ours.factors_))
+    assert reached <= minimize(loss, squared.ravel(), method="L-BFGS-B").fun * 1.001
+    assert reached < 0.99 * loss(squared)
     assert not ours.centre_.any()
 
 

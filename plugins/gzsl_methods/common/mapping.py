@@ -31,7 +31,8 @@ class OnMapping(Method):
         self.scaler_, means = scaled_means(train, self.scaling)
         self.seen_vectors_ = train.semantics
         self.centre_, duals = self.regress(means @ means.T, train.semantics.astype(np.float64))
-        self.weights_ = (means.T @ duals).astype(np.float32)
+        self.factors_ = [means.T.astype(np.float32), duals.astype(np.float32)]
+        """The weights are their product. For wide class vectors, two steps cost less than one."""
         return self
 
     def regress(self, gram: Floats, vectors: Floats) -> tuple[Floats, Floats]:
@@ -41,7 +42,7 @@ class OnMapping(Method):
         return centre, np.linalg.solve(gram + ridge * np.eye(len(gram)), vectors - centre)
 
     def closeness(self, features: Floats, semantics: Floats) -> Floats:
-        images: Floats = self.scaler_(features) @ self.weights_
+        images: Floats = np.linalg.multi_dot([self.scaler_(features), *self.factors_])
         targets: Floats = semantics - self.centre_
         if self.cosine:
             images, targets = unit_rows(images), unit_rows(targets)

@@ -30,8 +30,10 @@ def cosine_spread(train: TrainingSet) -> float:
 
 def kernel(rows: Floats, others: Floats, beta: float) -> Floats:
     """exp(-β(1 - a·b)), for rows of unit length."""
-    values = (beta * rows) @ others.T
-    values -= beta
+    # Scaled afterwards, since BLAS does half the work if the rows are the others.
+    values = rows @ others.T
+    values -= 1
+    values *= beta
     return np.exp(values, out=values)
 
 
