@@ -20,19 +20,9 @@ from gzsl_methods.embedders.eszsl import Eszsl
 from gzsl_methods.embedders.exem import Exem
 from gzsl_methods.embedders.sae import Sae
 from gzsl_methods.embedders.sync import Sync
-from tests.helpers import only_record, training_set
+from tests.helpers import only_record
 
 CLASSIC = [DirectMapping, Eszsl, Exem, Sae, Sync]
-
-
-@pytest.fixture
-def train(small):
-    return training_set(small)[0]
-
-
-@pytest.fixture
-def batch(small):
-    return small.features[small.test_rows]
 
 
 @pytest.fixture

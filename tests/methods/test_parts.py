@@ -24,17 +24,6 @@ from gzsl_methods.scorers.softmax_evt import SoftmaxEvt
 from gzsl_methods.segmenters.bootstrap import Resampling
 from gzsl_methods.segmenters.ks import TwoSampleTest
 from gzsl_methods.svm.linear import LinearProblem
-from tests.helpers import training_set
-
-
-@pytest.fixture
-def train(small):
-    return training_set(small)[0]
-
-
-@pytest.fixture
-def batch(small):
-    return small.features[small.test_rows]
 
 
 @pytest.fixture
