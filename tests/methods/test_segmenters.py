@@ -12,7 +12,7 @@ from gzsl_bench.fitting.evidence import evidence_of
 from gzsl_methods.embedders.dm import DirectMapping
 from gzsl_methods.scorers.softmax_evt import SoftmaxEvt
 from gzsl_methods.segmenters.bootstrap import Bootstrap
-from gzsl_methods.segmenters.cosmo import Cosmo
+from gzsl_methods.segmenters.cosmo import Cosmo, _logistic_regression
 from gzsl_methods.segmenters.gating import own_confidence
 from gzsl_methods.segmenters.ks import KolmogorovSmirnov
 from tests.helpers import only_record, training_set
@@ -112,6 +112,18 @@ def test_cosmo_takes_the_best_class_of_the_papers_mixture(n_seen, n_unseen):
     found = cosmo.segment(evidence).domain == Domain.UNSEEN
     assert found.sum() == 200
     assert (found != (mixture.argmax(axis=1) >= n_seen)).sum() <= 1
+
+
+@pytest.mark.parametrize("rows", [2, 30, 20_000])
+@pytest.mark.parametrize(("share", "noise"), [(0.5, 0.5), (0.5, 0.0), (0.002, 0.0), (0.002, 2.0)])
+def test_cosmos_gate_is_scikit_learns_even_if_the_sides_are_apart_or_uneven(rows, share, noise):
+    rng = np.random.default_rng(rows)
+    cues = rng.random((rows, 10)) ** 4
+    signal = cues[:, 0] + rng.normal(0, noise, rows)
+    targets = signal > np.quantile(signal, 1 - share)
+    peer = LogisticRegression(alpha=0.5, solver="newton-cholesky", tol=1e-12).fit(cues, targets)
+    expected = np.append(peer.coef_, peer.intercept_)
+    np.testing.assert_allclose(_logistic_regression(cues, targets), expected, atol=1e-4)
 
 
 def test_the_papers_presets_keep_to_their_equations(small):

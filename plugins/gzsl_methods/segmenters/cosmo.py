@@ -23,6 +23,7 @@ from gzsl_bench.api import (
     Evidence,
     Floats,
     Lesson,
+    Mask,
     Positive,
     SearchSpace,
     Segmenter,
@@ -34,6 +35,9 @@ from gzsl_methods.segmenters.gating import decide
 
 _TOP = 5
 _SEEN_TEMPERATURE = 3
+_PENALTY = 0.5
+"""The authors fit a two-class multinomial model at C = 1, which is a binary one with this."""
+_NEWTON_STEPS = 30
 
 
 @dataclass
@@ -76,20 +80,18 @@ class Cosmo(Segmenter):
 
     def learn(self, lessons: Sequence[Lesson]) -> Self:
         def fit_gate() -> Floats:
-            from sklearn.linear_model import LogisticRegression
-
             cues = np.concatenate([self._cues(lesson.evidence) for lesson in lessons])
             is_seen = ~np.concatenate([lesson.is_unseen for lesson in lessons])
             if is_seen.all() or not is_seen.any():
                 return np.zeros(2 * _TOP + 1)
-            # The authors fit a two-class multinomial model at C = 1, which is this one.
-            gate = LogisticRegression(alpha=0.5, solver="newton-cholesky").fit(cues, is_seen)
-            return np.append(gate.coef_, gate.intercept_)
+            return _logistic_regression(cues, is_seen)
 
         key = ("gate", self.temperature, *lessons)
         self.gate_ = lessons[0].evidence.shared(key, fit_gate)
         points = np.concatenate([self._turning_points(lesson.evidence) for lesson in lessons])
-        self.beta_ = float(np.quantile(points, self.unseen_share))
+        # The quantile, in a tenth of `np.quantile`'s time: a search asks for thousands.
+        points.sort()
+        self.beta_ = float(np.interp(self.unseen_share, np.linspace(0, 1, len(points)), points))
         return self
 
     def segment(self, evidence: Evidence) -> Decision:
@@ -97,8 +99,7 @@ class Cosmo(Segmenter):
         return decide(evidence, novelty, novelty <= 0, novelty > 0)
 
     def _turning_points(self, evidence: Evidence) -> Floats:
-        logits = self._cues(evidence) @ self.gate_[:-1] + self.gate_[-1]
-        gate = (1 + np.tanh(logits / 2)) / 2
+        gate = _sigmoid(self._cues(evidence) @ self.gate_[:-1] + self.gate_[-1])
         tie = evidence.shared(("tie", self.temperature), lambda: self._tie(evidence))
         return gate + self.softness * tie
 
@@ -126,6 +127,27 @@ class Cosmo(Segmenter):
             return np.hstack([np.pad(p, ((0, 0), (0, _TOP)))[:, :_TOP] for p in (unseen, seen)])
 
         return evidence.shared(("cues", self.temperature), compute)
+
+
+def _sigmoid(logits: Floats) -> Floats:
+    return (1 + np.tanh(logits / 2)) / 2
+
+
+def _logistic_regression(cues: Floats, targets: Mask) -> Floats:
+    """The weights and then the intercept, by Newton's method.
+
+    A search fits a thousand of these, and scikit-learn's checks cost ten times the fit.
+    """
+    rows = np.column_stack([cues, np.ones(len(cues))])
+    weights, penalty = np.zeros(rows.shape[1]), np.append(np.full(cues.shape[1], _PENALTY), 0)
+    for _ in range(_NEWTON_STEPS):
+        chance = _sigmoid(rows @ weights)
+        gradient = (chance - targets) @ rows + penalty * weights
+        hessian = (rows.T * (chance * (1 - chance))) @ rows + np.diag(penalty)
+        weights -= (step := np.linalg.solve(hessian, gradient))
+        if step @ gradient < 1e-8:
+            break
+    return weights
 
 
 def _largest(scores: Floats) -> Floats:
