@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 import gzsl_bench as gzsl
+from tests.speed.encoders import raw
 from tests.speed.shapes import stored_dataset
 from tests.speed.timing import main, run_command, timed
 
@@ -81,6 +82,24 @@ def _on_a_dataset(size):
         _time_both(calls, record.parent, home)
 
 
+def encoding():
+    """It needs raw/banking77 under GZSL_BENCH_DATA."""
+    source = raw("banking77")
+    texts = pd.read_csv(source / "test.csv").rename(columns={"category": "label"})
+    gzsl.encode(["The model is loaded once."])
+    with TemporaryDirectory() as home:
+        calls = {}
+        for count in (400, 3000):
+            texts[:count].to_csv(table := f"{home}/{count}.csv", index=False)
+            calls[f"data extract {{scratch}}/new --from {table}"] = lambda out, table=table: (
+                gzsl.extract_dataset(out / "new", table, cache=False)
+            )
+        calls[f"data fetch banking77 --from {source} --data-dir {{scratch}}"] = lambda out: (
+            gzsl.fetch("banking77", origin=source, data_dir=out, cache=False)
+        )
+        _time_both(calls, home, source.parent)
+
+
 if __name__ == "__main__":
     sizes = {size: partial(_on_a_dataset, size) for size in ("small", "large")}
-    main({"without-data": without_data} | sizes)
+    main({"without-data": without_data, "encoding": encoding} | sizes)
